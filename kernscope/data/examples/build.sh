@@ -27,6 +27,7 @@ for processor in gfx90a gfx942 gfx950 gfx1100 gfx1201; do
 done
 
 # -nostdlibinc, the path options and -cuid keep the output the same on every machine.
+# -g is not quite free: it moves the register counts of a few kernels, but not their occupancy.
 for source in *.hip; do
   name=${source%.hip}
   "$clang" -x hip -nogpuinc -nogpulib -nostdlibinc -I ../include \

@@ -71,7 +71,7 @@ void gemm_register_tiled(int m, int n, int k, const float *a, const float *b, fl
       b_tile[i / Block][i % Block] = b[(start + i / Block) * n + i % Block];
     }
     __syncthreads();
-#pragma unroll 1
+#pragma unroll
     for (int step = 0; step < K_STEP; step++) {
 #pragma unroll
       for (int i = 0; i < Tile; i++) {

@@ -20,15 +20,17 @@ __global__ void scale_grid_stride(float *data, float factor, int n) {
 // Small and large arguments alternate, so every 8-byte one has a hole before it.
 __global__ __launch_bounds__(Threads)
 void axpy_padded(bool negate, const double *x, short x_stride, double *y, char y_stride, double alpha, int n) {
-  int i = blockIdx.x * Threads + threadIdx.x;
-  if (i < n) y[i * y_stride] += (negate ? -alpha : alpha) * x[i * x_stride];
+  size_t row = size_t(blockIdx.x) * n; // one workgroup per row of n elements
+  for (int i = threadIdx.x; i < n; i += Threads)
+    y[(row + i) * y_stride] += (negate ? -alpha : alpha) * x[(row + i) * x_stride];
 }
 
 // The same arguments, largest first: no holes.
 __global__ __launch_bounds__(Threads)
 void axpy_reordered(const double *x, double *y, double alpha, int n, short x_stride, char y_stride, bool negate) {
-  int i = blockIdx.x * Threads + threadIdx.x;
-  if (i < n) y[i * y_stride] += (negate ? -alpha : alpha) * x[i * x_stride];
+  size_t row = size_t(blockIdx.x) * n; // one workgroup per row of n elements
+  for (int i = threadIdx.x; i < n; i += Threads)
+    y[(row + i) * y_stride] += (negate ? -alpha : alpha) * x[(row + i) * x_stride];
 }
 
 struct Box {
@@ -100,8 +102,9 @@ __global__ void conv2d(const float *input, const float *weights, const float *bi
 // occupancy worked out from it is an upper bound.
 __global__ void sum_dynamic_lds(const float *in, float *block_sums, int n) {
   extern __shared__ float partial[];
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  partial[threadIdx.x] = i < n ? in[i] : 0;
+  float sum = 0;
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) sum += in[i];
+  partial[threadIdx.x] = sum;
   for (unsigned step = blockDim.x / 2; step > 0; step /= 2) {
     __syncthreads();
     if (threadIdx.x < step) partial[threadIdx.x] += partial[threadIdx.x + step];

@@ -27,7 +27,8 @@ __global__ __launch_bounds__(256) void vector_add(const float *a, const float *b
 // Workgroup size: one thread per column of a 768-wide table makes 12 waves. Two workgroups take
 // 24 of the compute unit's 32 slots, and a third does not fit.
 __global__ __launch_bounds__(768) void embedding_lookup(const float *table, const int *tokens, float *out) {
-  out[blockIdx.x * 768 + threadIdx.x] = table[tokens[blockIdx.x] * 768 + threadIdx.x];
+  size_t token = tokens[blockIdx.x];
+  out[blockIdx.x * 768 + threadIdx.x] = table[token * 768 + threadIdx.x];
 }
 
 // LDS, by a wide margin: at 32 KiB each, only two workgroups fit.

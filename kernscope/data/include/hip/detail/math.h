@@ -111,11 +111,17 @@ KS_MATH long long llabs(long long x) { return abs(x); }
 
 #define KS_CLASSIFY(name)                                       \
   KS_MATH bool(name)(float x) { return __builtin_##name(x); }   \
-  KS_MATH bool(name)(double x) { return __builtin_##name(x); }
+  KS_MATH bool(name)(double x) { return __builtin_##name(x); }  \
+  template <class = void> bool(name)(double, ...);
 KS_CLASSIFY(isnan)
 KS_CLASSIFY(isinf)
 KS_CLASSIFY(isfinite)
 KS_CLASSIFY(signbit)
+
+// For host code, as above.
+template <class T, class = __ks::promoted<T>> T abs(T, ...);
+template <class = void> double fma(double, double, double, ...);
+template <class = void> float fmaf(float, float, float);
 
 namespace std {
 using ::abs, ::fma, ::fmaf, ::isfinite, ::isinf, ::isnan, ::ldexp, ::pow, ::signbit;
