@@ -113,9 +113,9 @@ def object_rows(path):
 def functions(listing):
     """Yield (name, config registers, text) for each function of an assembly listing."""
     parts = re.split(r"; -- Begin function (\S+)", listing)
-    for before, name, text in zip(parts[::2], parts[1::2], parts[2::2]):
+    for before, name, text in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         words = re.findall(r"\.long\s+(\d+)", before.partition(".AMDGPU.config")[2])
-        yield name, dict(zip(map(int, words[::2]), map(int, words[1::2]))), text
+        yield name, dict(zip(map(int, words[::2]), map(int, words[1::2]), strict=False)), text
 
 
 def comment_figures(text):
