@@ -1,0 +1,72 @@
+"""An input file or buffer, and how to get at a code object in it again without mixing two builds."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator
+
+from kernscope.binary.span import Span
+from kernscope.containers.walk import Leaf, Route, Walk
+from kernscope.errors import FileChangedError, FormatError
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))  # opening a FIFO would wait for a writer
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Source:
+    """A path or bytes. `with source as span` opens it, and raises if it has changed since the first time."""
+
+    __slots__ = ("_file", "_stamp", "data", "name", "path")
+
+    def __init__(self, name: str, path: str = "", data: bytes | None = None) -> None:
+        self.name = name  # as the user gave it
+        self.path = path  # absolute, so that it survives a change of directory
+        self.data = data
+        self._stamp: tuple[int, ...] | None = None
+
+    def __enter__(self) -> Span:
+        if self.data is not None:
+            return Span.of(self.data)
+        file = open(self.path, "rb", buffering=0, opener=_without_waiting)
+        status = os.fstat(file.fileno())
+        self._stamp = self._stamp or _stamp(status)
+        if not stat.S_ISREG(status.st_mode):
+            file.close()
+            raise FormatError("is a pipe or a device, not a regular file")
+        if _stamp(status) != self._stamp:
+            file.close()
+            raise self._changed()
+        self._file = file
+        return Span(file, 0, status.st_size)
+
+    def __exit__(self, *error: object) -> None:
+        if self.data is None:
+            with self._file as file:
+                del self._file
+                if _stamp(os.fstat(file.fileno())) != self._stamp and error[0] is not KeyboardInterrupt:
+                    raise self._changed()
+
+    def _changed(self) -> FileChangedError:
+        return FileChangedError(f"{self.name} has changed since it was first read: load it again")
+
+    def reopen(self, routes: Collection[Route]) -> Iterator[tuple[Route, bytes]]:
+        """Yield the bytes at each of these routes, in the file's order, each checked against a change."""
+        on_the_way = {route[:depth] for route in routes for depth in range(len(route) + 1)}
+        missing = set(routes)
+        try:
+            with self as span:
+                for place, found in Walk(span, lambda place: place.route in on_the_way):
+                    if isinstance(found, Leaf) and place.route in missing:
+                        data = found.span.read(0, found.span.size, "the code object")
+                        if self.data is None and _stamp(os.fstat(span.stream.fileno())) != self._stamp:
+                            break
+                        missing.remove(place.route)
+                        yield place.route, data
+        except OSError as error:
+            raise FileChangedError(f"{self.name} can no longer be read ({error.strerror}): load it again") from error
+        if missing:
+            raise self._changed()

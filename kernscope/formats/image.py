@@ -1,0 +1,62 @@
+"""An ELF image for an AMD GPU: what all ABIs share, and the choice of the reader for the rest.
+
+A reader is a module with `recognise(image)` and `read(image, code)`, and a place in `ABIS`.
+"""
+
+from collections.abc import Sequence
+
+from kernscope.binary import elf
+from kernscope.binary.span import Span
+from kernscope.errors import FormatError
+from kernscope.formats import hsa
+from kernscope.formats.records import CodeObject, Function, LdsSymbol
+from kernscope.hardware import targets
+from kernscope.hardware.targets import Target
+
+ABIS = (hsa,)
+_SHN_AMDGPU_LDS = 0xFF00
+
+recognise = elf.is_device_image
+
+
+def read(span: Span, head: bytes, wanted: Sequence[Target]) -> list[CodeObject]:
+    image = elf.Elf(span, head)
+    version = image.abi_version + 2 if image.os_abi == hsa.OS_ABI else None
+    is_relocatable = image.type == elf.ET_REL
+    target = targets.from_flags(image.flags & 0xFFF, version)
+    code = CodeObject("relocatable" if is_relocatable else "linked", None, version, target)
+    code.generic_version = image.flags >> 24 or None
+    if wanted and version != 2 and not any(choice.admits(target) for choice in wanted):  # V2 names it in a note
+        return [code]
+    for abi in ABIS:
+        if abi.recognise(image):
+            abi.read(image, code)
+            break
+    else:
+        raise FormatError(f"an AMD GPU ELF file with the unknown OS ABI {image.os_abi}")
+    if is_relocatable or image.count_functions() > len(code.kernels):
+        _add_symbols(image.symbols(), code)
+    return [code]
+
+
+def _add_symbols(symbols: list[elf.Symbol], code: CodeObject) -> None:
+    """Add the functions that are no kernels, with the figures that recent LLVM leaves as absolute symbols."""
+    known = {kernel.symbol.removesuffix(".kd") for kernel in code.kernels}
+    functions = {function.symbol: function for function in code.functions}
+    figures = {symbol.name: symbol.value for symbol in symbols if symbol.section == elf.SHN_ABS}
+    for name, kind, section, value, size in symbols:
+        if section == _SHN_AMDGPU_LDS:
+            code.lds_symbols.append(LdsSymbol(name, size, value))
+        elif kind == elf.STT_FUNC and section and name not in known:
+            if name not in functions:
+                recursion = figures.get(f"{name}.has_recursion")
+                code.functions.append(
+                    Function(
+                        name,
+                        vgprs=figures.get(f"{name}.num_vgpr"),
+                        agprs=figures.get(f"{name}.num_agpr"),
+                        scratch_bytes=figures.get(f"{name}.private_seg_size"),
+                        recursive=None if recursion is None else bool(recursion),
+                    )
+                )
+            functions.get(name, code.functions[-1]).code_bytes = size or None
