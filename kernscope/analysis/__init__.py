@@ -1,0 +1,1 @@
+"""Records and DataFrames in, DataFrames and reports out."""

@@ -1,0 +1,118 @@
+"""One kernel's demands as plain numbers, and how its occupancy changes with each of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kernscope.errors import NotRecordedError
+from kernscope.hardware import occupancy as model
+from kernscope.hardware.processors import MAX_WORKGROUP_SIZE, PROCESSORS, Processor, Unit
+
+# One row of `kernels`, as Python values with None for NA.
+Row = Mapping[str, Any]
+
+RESOURCES = {"vgpr": "VGPRs", "sgpr": "SGPRs", "lds": "LDS", "workgroup_size": "workgroup size"}
+
+
+class Curve(NamedTuple):
+    """Occupancy `y[i]` holds above `x[i - 1]` up to `x[i]`. The kernel is at `at`, and the next step at `goal`."""
+
+    x: np.ndarray
+    y: np.ndarray
+    at: int
+    goal: int | None
+
+
+def why_unknown(row: Row) -> str | None:
+    """Say why a row has no occupancy, or return None if it has one."""
+    if row["occupancy"] is not None:
+        return None
+    if row["arch"] is None:
+        return "the file does not name the processor (give it with load(..., arch=...))"
+    if row["arch"] not in PROCESSORS:
+        return f"kernscope has no occupancy figures for {row['arch']}"
+    if row["wave_size"] is None:
+        return "the file does not record the wave size (give it with launch(wave_size=...))"
+    if row["wave_size"] not in PROCESSORS[row["arch"]].wave_sizes:
+        return f"{row['arch']} has no wave size {row['wave_size']}"
+    return "the file does not record the register counts"
+
+
+@dataclass(frozen=True)
+class Case:
+    """Registers are given as used and as allocated: the compiler pads the latter when something else binds."""
+
+    processor: Processor
+    wave_size: int
+    wgp_mode: bool
+    vgprs: int
+    sgprs: int
+    allocated_vgprs: int
+    allocated_sgprs: int
+    lds_bytes: int
+    workgroup_size: int
+    max_size: int = MAX_WORKGROUP_SIZE
+    required_size: int | None = None
+
+    @classmethod
+    def of(cls, row: Row) -> "Case":
+        """Take a row of `kernels`. Raises `NotRecordedError` if its occupancy is unknown."""
+        if why := why_unknown(row):
+            raise NotRecordedError(f"Occupancy is unknown: {why}.")
+
+        def first(*names: str) -> int:
+            return next((row[name] for name in names if row.get(name) is not None), 0)
+
+        return cls(
+            PROCESSORS[row["arch"]],
+            row["wave_size"],
+            row["wgp_mode"] is not False,
+            first("vgprs", "allocated_vgprs"),
+            first("sgprs", "allocated_sgprs"),
+            first("allocated_vgprs", "vgprs"),
+            first("allocated_sgprs", "sgprs"),
+            first("allocated_lds_bytes", "static_lds_bytes") + first("dynamic_lds_bytes"),
+            row["workgroup_size"],
+            first("max_workgroup_size") or MAX_WORKGROUP_SIZE,
+            row["required_workgroup_size"],
+        )
+
+    @property
+    def unit(self) -> Unit:
+        return self.processor.unit(self.wave_size, self.wgp_mode)
+
+    def allows(self, size: Any) -> Any:
+        """Tell whether the kernel may be launched with a size, or with each of an array of sizes."""
+        return (size <= self.max_size) & (self.required_size is None or size == self.required_size)
+
+    def solve(self, **changes: Any) -> model.Solution:
+        """Run the model on what is allocated, with `vgpr`, `sgpr`, `lds` or `workgroup_size` replaced."""
+        demand = {"vgpr": self.allocated_vgprs, "sgpr": self.allocated_sgprs, "lds": self.lds_bytes} | changes
+        size = demand.get("workgroup_size", self.workgroup_size)
+        return model.solve(self.unit, demand["vgpr"], demand["sgpr"], demand["lds"], size, self.allows(size))
+
+    def curves(self) -> dict[str, Curve]:
+        """Vary each resource in turn, holding the others.
+
+        Padding that only follows another limit would shrink with it in a new build, so registers count as used.
+        Where padding itself costs waves, they count as allocated. The size needs no new build, and never moves it.
+        """
+        unit, now = self.unit, self.solve()
+        at = {"vgpr": self.vgprs, "sgpr": self.sgprs, "lds": self.lds_bytes}
+        if self.solve(**at).groups != now.groups:
+            at |= {"vgpr": self.allocated_vgprs, "sgpr": self.allocated_sgprs}
+        ranges = {
+            "vgpr": (unit.max_vgprs, 4, now.vgpr_budget),
+            "sgpr": (self.processor.max_sgprs, 4, now.sgpr_budget),
+            "lds": (unit.max_lds, unit.lds_granule, now.lds_budget),
+        }
+        curves = {}
+        for name, (most, step, budget) in ranges.items():
+            x = np.unique(np.append(np.arange(0, most + 1, step), [most, at[name]]))
+            goal = int(budget) if now.has_next and budget < at[name] else None
+            curves[name] = Curve(x, self.solve(**(at | {name: x})).occupancy, at[name], goal)
+        sizes = np.unique(np.append(np.arange(0, MAX_WORKGROUP_SIZE + 1, self.wave_size), self.workgroup_size))
+        any_size = model.solve(unit, self.allocated_vgprs, self.allocated_sgprs, self.lds_bytes, np.maximum(sizes, 1))
+        return curves | {"workgroup_size": Curve(sizes, any_size.occupancy, self.workgroup_size, None)}

@@ -1,0 +1,82 @@
+"""Take demangled C++ signatures apart: scope, name, template arguments, parameters."""
+
+import re
+from typing import NamedTuple
+
+_DEEPEST = 48
+
+
+def _balanced() -> str:
+    """Return a pattern for text in which brackets pair up. It never backtracks."""
+    pattern = r"[^<>()]*+"
+    for _ in range(_DEEPEST):
+        pattern = rf"[^<>()]*+(?:[<(]{pattern}[>)][^<>()]*+)*+"
+    return pattern
+
+
+_BALANCED = _balanced()
+_HEAD = re.compile(rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+")
+_GROUP = re.compile(rf"([<(])({_BALANCED})([>)])")
+_ITEM = re.compile(rf"(?:[^<>(),]++|[<(]{_BALANCED}[>)])++")
+_OPERATOR = re.compile(r" (?:<<|>>|<=|>=|<|>) |->|operator(?:\(\)|<<|>>|<|>)")
+_DISGUISE = str.maketrans("<>()", "‹›⁽⁾")
+_REVEAL = tuple(zip("‹›⁽⁾\xa0", "<>() ", strict=True))
+ANONYMOUS = "⁽anonymous\xa0namespace⁾"
+
+
+class Parts(NamedTuple):
+    scope: str  # with the return type before it
+    base_name: str
+    template_args: str  # without the angle brackets
+    rest: str  # the parameters in their brackets, and whatever follows
+
+
+def parse(signature: str) -> Parts:
+    """Split a signature. Operators in it come back disguised, so that brackets pair up: see `reveal`."""
+    if "(" not in signature and "<" not in signature:
+        scope, colons, base_name = signature.rpartition("::")
+        return (
+            Parts(scope + colons, base_name, "", "")
+            if base_name and signature[0] != "&"
+            else Parts("", signature, "", "")
+        )
+    if "(anon" in signature:
+        signature = signature.replace("(anonymous namespace)", ANONYMOUS)
+    if " <" in signature or " >" in signature or "->" in signature or "operator" in signature:
+        signature = _OPERATOR.sub(lambda found: found[0].translate(_DISGUISE), signature)
+    if signature.startswith("decltype(") and (returned := _GROUP.match(signature, 8)):
+        signature = signature[returned.end() :]
+    head = _HEAD.match(signature)
+    if head is None:
+        return Parts("", signature, "", "")
+    base_name = head[1].rpartition("::")[2].rpartition(" ")[2]
+    template_args = head[2] if head.end(2) > head.end(1) else ""
+    return Parts(signature[: head.end(1) - len(base_name)], base_name, template_args, signature[head.end() :])
+
+
+def reveal(text: str) -> str:
+    """Undo the disguise of `parse`."""
+    if not text.isascii():
+        for disguised, plain in _REVEAL:
+            text = text.replace(disguised, plain)
+    return text
+
+
+def split_list(text: str) -> list[str]:
+    """Split at the commas that are in no bracket."""
+    if "<" not in text and "(" not in text:
+        return text.split(", ") if text else []
+    return [item.lstrip(" ") for item in _ITEM.findall(text)]
+
+
+def split_groups(text: str) -> tuple[list[str], list[str]]:
+    """Return the text around the outermost brackets (the brackets included), and the lists within them."""
+    pieces = _GROUP.split(text)  # text, opening, list, closing, text, ...
+    around = ["".join(pieces[max(i - 1, 0) : i + 2]) for i in range(0, len(pieces), 4)]
+    return around, pieces[2::4]
+
+
+def parameters(signature: str) -> list[str] | None:
+    """Return the types of the parameters, or None if the signature shows none."""
+    group = _GROUP.match(parse(signature).rest)
+    return [reveal(item) for item in split_list(group[2])] if group and group[1] == "(" else None

@@ -1,0 +1,143 @@
+"""`Library`: the tables of one load. Each method hands over to the layers below."""
+
+from __future__ import annotations
+
+import sys
+from collections import ChainMap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from kernscope.analysis import args, frames, occupancy, selection, summary
+from kernscope.analysis.contents import Contents
+from kernscope.columns import KERNELS
+from kernscope.errors import UsageError
+from kernscope.kernel import Kernel
+from kernscope.report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from kernscope.widgets.explorer import Explorer
+
+
+class Library:
+    """Kernels, with their arguments and code objects. Get one from `kernscope.load` or `kernscope.example`.
+
+    It never changes: tables are handed out as copies, and selections are new Libraries that keep the row labels.
+    """
+
+    def __init__(self, contents: Contents, kernels: pd.DataFrame) -> None:
+        self._contents, self._kernels = contents, kernels
+
+    @property
+    def kernels(self) -> pd.DataFrame:
+        """One row per kernel or shader per code object."""
+        return self._hand_out(self._kernels)
+
+    @property
+    def args(self) -> pd.DataFrame:
+        """One row per argument. It is built anew each time, so keep it in a variable."""
+        return args.table(self._contents, self._kernels)
+
+    @property
+    def code_objects(self) -> pd.DataFrame:
+        """One row per code object; in a selection, those that its kernels come from."""
+        return self._of_own_code_objects(self._contents.code_objects, self._contents.code_objects.index)
+
+    @property
+    def functions(self) -> pd.DataFrame:
+        """One row per function that is not a kernel."""
+        return self._of_own_code_objects(self._contents.functions, self._contents.functions["code_object"])
+
+    @property
+    def lds_symbols(self) -> pd.DataFrame:
+        """One row per piece of LDS that the linker has yet to place."""
+        return self._of_own_code_objects(self._contents.lds_symbols, self._contents.lds_symbols["code_object"])
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        """One row for everything that the load skipped or found suspect."""
+        return frames.hand_out(self._contents.problems)
+
+    def query(self, expression: str) -> Library:
+        """Select with an expression, as in `DataFrame.query`; `@name` is a variable of the caller.
+
+        Examples
+        --------
+        >>> import kernscope as ks
+        >>> len(ks.example("spills").query("vgpr_spills > 0 and arch == 'gfx942'"))
+        1
+        """
+        caller = sys._getframe(1)
+        return self[selection.by_expression(self._kernels, expression, ChainMap(caller.f_locals, caller.f_globals))]
+
+    def __getitem__(self, mask: Any) -> Library:
+        return Library(self._contents, self._kernels[selection.by_mask(self._kernels, mask)])
+
+    def assign(self, **columns: Any) -> Library:
+        """Add columns of your own, as in `DataFrame.assign`."""
+        if taken := sorted(columns.keys() & KERNELS.keys()):
+            raise UsageError(f"{taken[0]} is one of kernscope's columns: choose another name, or see launch().")
+        return Library(self._contents, frames.hand_out(self._kernels).assign(**columns))
+
+    def launch(
+        self, workgroup_size: Any = None, dynamic_lds_bytes: Any = None, *, wave_size: int | None = None
+    ) -> Library:
+        """Return a Library with occupancy worked out for a launch.
+
+        Parameters
+        ----------
+        workgroup_size
+            Threads per workgroup: a number, a tuple (x, y, z), or a list or Series with one for each kernel.
+        dynamic_lds_bytes
+            LDS added at launch: a number, or one for each kernel.
+        wave_size
+            32 or 64, for kernels whose file does not record it.
+        """
+        return Library(self._contents, occupancy.launch(self._kernels, workgroup_size, dynamic_lds_bytes, wave_size))
+
+    def kernel(self, key: int | str | None = None, *, arch: str | None = None) -> Kernel:
+        """Return the one kernel with this row label, symbol, name or part of a name. Several matches are listed."""
+        return Kernel(self._contents, self._kernels.loc[[selection.find_one(self._kernels, key, arch)]])
+
+    def summary(self, worst: int = 5) -> Report:
+        """Return what deserves a look, and the `worst` kernels. A notebook shows this for a Library."""
+        return summary.of_library(self._kernels, self.code_objects, self._contents.problems, worst)
+
+    def plot_occupancy(self, *, ax: Any = None) -> Axes:
+        """Draw how many kernels reach each occupancy on each processor, by limiter."""
+        from kernscope.plots.overview import plot_overview
+
+        return plot_overview(self._kernels, ax=ax)
+
+    def explore(self) -> Explorer:
+        """Return the explorer: search, filter, sort, and see each kernel's pictures."""
+        from kernscope.widgets.explorer import Explorer
+
+        return Explorer(self)
+
+    def __len__(self) -> int:
+        return len(self._kernels)
+
+    def __iter__(self) -> Iterator[Kernel]:
+        return (Kernel(self._contents, self._kernels.iloc[[position]]) for position in range(len(self)))
+
+    def __repr__(self) -> str:
+        return self.summary().to_text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+    @property
+    def _is_selection(self) -> bool:
+        return len(self._kernels) < len(self._contents.descriptors)
+
+    def _hand_out(self, table: pd.DataFrame) -> pd.DataFrame:
+        return frames.hand_out(frames.without_unused_categories(table) if self._is_selection else table)
+
+    def _of_own_code_objects(self, table: pd.DataFrame, code_object: Any) -> pd.DataFrame:
+        own = np.isin(code_object, self._kernels["code_object"].unique())
+        return self._hand_out(table[own] if self._is_selection else table)

@@ -1,0 +1,192 @@
+"""Build `kernels` from the records, a column at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernscope import columns
+from kernscope.analysis import frames, occupancy, segment
+from kernscope.analysis.demangle import demangle
+from kernscope.analysis.names import display_names
+from kernscope.containers.walk import READ_ERRORS, cause
+from kernscope.formats import descriptor
+from kernscope.formats.descriptor import FIELD
+from kernscope.formats.records import Arg, Extra, Kernel, decode_args
+from kernscope.hardware.occupancy import SGPR_STEP
+from kernscope.hardware.processors import PROCESSORS, Processor
+
+_STATED = (
+    *("vgprs", "agprs", "sgprs", "vgpr_spills", "sgpr_spills", "scratch_bytes", "static_lds_bytes", "kernarg_bytes"),
+    *("kernarg_align", "wave_size", "max_workgroup_size", "dynamic_stack", "wgp_mode", "code_bytes"),
+)
+
+
+class KernelTable:
+    """The table, what stays behind it, and the faults found on the way, by row."""
+
+    def __init__(self, kernels: Sequence[Kernel], code_object: np.ndarray, code_objects: pd.DataFrame) -> None:
+        self.faults: list[tuple[int, str]] = []
+        self.descriptors = list(map(attrgetter("descriptor"), kernels))
+        self._kernels = kernels
+        self._text: dict[str, Any] = {
+            name: code_objects[name].array.take(code_object) for name in ("arch", "target", "file")
+        }
+        # Figures are plain arrays until the end, with -1 for unknown.
+        self._figures = {name: np.fromiter(map(attrgetter(name), kernels), np.int64, len(kernels)) for name in _STATED}
+        self._add_extras()
+        self._add_names()
+        self._add_layouts()
+        self._add_allocations()
+        self.frame = self._assemble(code_object)
+
+    def _add_extras(self) -> None:
+        count = len(self._kernels)
+        sizes = [(i, math.prod(size)) for i, size in enumerate(map(attrgetter("required_size"), self._kernels)) if size]
+        self._figures["required_workgroup_size"] = _scatter(count, [(i, size) for i, size in sizes if size])
+        self._figures["max_workgroup_size"][self._figures["max_workgroup_size"] == 0] = -1
+        extras = [(i, extra) for i, extra in enumerate(map(attrgetter("extra"), self._kernels)) if extra]
+        for name in Extra.__struct_fields__:
+            stated = [(i, value) for i, extra in extras if (value := getattr(extra, name)) is not None]
+            if name == "stage":
+                codes, stages = frames.factorize(value for _, value in stated)
+                rows = _scatter(count, list(zip((i for i, _ in stated), codes, strict=True)))
+                self._text[name] = frames.texts([*stages, None], rows)
+            elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
+                self._figures[name] = _scatter(count, stated)
+
+    def _add_names(self) -> None:
+        codes, symbols = frames.factorize(map(attrgetter("symbol"), self._kernels))
+        signatures, refused = demangle(symbols)
+        base_names, names = display_names(signatures)
+        for name, values in (
+            ("symbol", symbols),
+            ("signature", signatures),
+            ("base_name", base_names),
+            ("name", names),
+        ):
+            self._text[name] = frames.texts(values, codes)
+        if refused:
+            self._fault(
+                self._text["symbol"].isin(refused), lambda row: "its name is too long or too deeply nested to demangle"
+            )
+
+    def _add_layouts(self) -> None:
+        raws = list(map(attrgetter("args"), self._kernels))
+        _, first, self.layout_of = np.unique(
+            np.fromiter(map(id, raws), np.int64, len(raws)), return_index=True, return_inverse=True
+        )
+        self.layouts: list[tuple[Arg, ...] | None] = []
+        for index, row in enumerate(first):
+            try:
+                self.layouts.append(decode_args(raws[row]))
+            except READ_ERRORS as error:
+                self.layouts.append(None)
+                message = f"its arguments cannot be read: {cause(error)}"
+                self._fault(self.layout_of == index, lambda row, message=message: message)  # type: ignore[misc]
+        keys, kind_of = np.unique(self.layout_of << 33 | self._figures["kernarg_bytes"] + 1, return_inverse=True)
+        totals = [segment.totals(self.layouts[key >> 33], key % (1 << 33) - 1) for key in keys.tolist()]
+        for name in ("explicit_args", "hidden_bytes", "padding_bytes", "uses_dynamic_lds"):
+            values = np.array([-1 if (value := getattr(t, name)) is None else value for t in totals], np.int64)
+            self._figures[name] = np.maximum(values[kind_of], self._figures.get(name, -1))
+        self._text["layout_id"] = frames.texts([total.layout_id for total in totals], kind_of)
+        self._fault(
+            np.array([bool(t.fault) for t in totals], bool)[kind_of], lambda row: str(totals[kind_of[row]].fault)
+        )
+
+    def _each(self, figure: Callable[[Processor], Any], unknown: Any = False) -> np.ndarray:
+        """Return a figure of each row's processor."""
+        arch = self._text["arch"]
+        values = [figure(PROCESSORS[name]) if name in PROCESSORS else unknown for name in arch.categories]
+        return np.array([*values, unknown])[arch.codes]
+
+    def _add_allocations(self) -> None:
+        """Take what the hardware is told from the descriptor, and hold the metadata against it."""
+        figures = self._figures
+        lengths = np.fromiter(map(len, self.descriptors), np.int64, len(self.descriptors))
+        records = np.array(self.descriptors, f"S{descriptor.SIZE}").view(np.uint8).reshape(-1, descriptor.SIZE)
+        described = (lengths > 0) & self._each(lambda p: True)
+        is_modern = lengths == descriptor.SIZE
+
+        def field(name: str) -> np.ndarray:
+            return FIELD[name].of_each(records)
+
+        only_size = self._each(lambda p: p.wave_sizes[0] if len(p.wave_sizes) == 1 else -1, -1)
+        told_size = np.where(only_size > 0, only_size, np.where(described, 64 >> field("enable_wavefront_size32"), -1))
+        stated_size = figures["wave_size"]
+        self._fault(
+            (stated_size > 0) & (told_size > 0) & (stated_size != told_size),
+            lambda row: f"the metadata says wave size {stated_size[row]}, but it will run with {told_size[row]}",
+        )
+        figures["wave_size"] = np.where(told_size > 0, told_size, stated_size)
+        has_wgp = self._each(lambda p: p.has_wgp, True)
+        figures["wgp_mode"] = np.where(has_wgp, np.where(described, field("wgp_mode"), figures["wgp_mode"]), -1)
+
+        step = np.where(
+            figures["wave_size"] == 32,
+            self._each(lambda p: p.wave32.step if p.wave32 else 0, 0),
+            self._each(lambda p: p.wave64.step if p.wave64 else 0, 0),
+        )
+        blocks = {
+            "vgprs": (described, (field("granulated_workitem_vgpr_count") + 1) * step),
+            "sgprs": (
+                described & self._each(lambda p: p.sgpr_file > 0),
+                (field("granulated_wavefront_sgpr_count") + 1) * SGPR_STEP,
+            ),
+        }
+        for name, (applies, told) in blocks.items():
+            figures[f"allocated_{name}"] = np.where(applies, told, figures[f"allocated_{name}"])
+            self._contradict(applies & (figures[name] > told), f"{name[:4].upper()}s", figures[name], told)
+
+        lds, scratch = field("group_segment_fixed_size"), field("private_segment_fixed_size")
+        other_lds = is_modern & (figures["static_lds_bytes"] >= 0) & (figures["static_lds_bytes"] != lds)
+        other_scratch = is_modern & (figures["scratch_bytes"] >= 0) & (figures["scratch_bytes"] != scratch)
+        self._contradict(other_lds, "bytes of LDS", figures["static_lds_bytes"], lds)
+        self._contradict(other_scratch, "bytes of scratch", figures["scratch_bytes"], scratch)
+        if other_lds.any():
+            figures["allocated_lds_bytes"] = np.where(other_lds, lds, figures.get("allocated_lds_bytes", -1))
+        self._add_arch_vgprs(np.where(is_modern, (field("accum_offset") + 1) * 4, -1))
+
+    def _add_arch_vgprs(self, first_agpr: np.ndarray) -> None:
+        total, agprs, stated = (self._figures[name] for name in ("vgprs", "agprs", "arch_vgprs"))
+        layout = self._each(lambda p: {None: 0, "separate": 1, "shared": 2}[p.agprs], -1)
+        self._figures["arch_vgprs"] = np.select(
+            [
+                stated >= 0,
+                total < 0,
+                (layout == 0) | (agprs == 0),
+                (layout == 1) & (agprs > 0) & (total > agprs),
+                layout != 2,
+                agprs > 0,
+            ],
+            [stated, -1, total, total, -1, total - agprs],
+            np.minimum(total, first_agpr),
+        )
+
+    def _contradict(self, rows: np.ndarray, what: str, stated: np.ndarray, told: np.ndarray) -> None:
+        self._fault(
+            rows, lambda row: f"the metadata says {stated[row]:,} {what}, but the descriptor allocates {told[row]:,}"
+        )
+
+    def _fault(self, rows: np.ndarray, message: Callable[[int], str]) -> None:
+        self.faults += [(row, message(row)) for row in np.flatnonzero(rows).tolist()]
+
+    def _assemble(self, code_object: np.ndarray) -> pd.DataFrame:
+        launch_size = self._figures.pop("launch_size")
+        data = self._text | {"code_object": code_object}
+        for name, values in self._figures.items():
+            data[name] = (
+                frames.flags(values) if columns.KERNELS[name].dtype == columns.BOOL else frames.integers(values)
+            )
+        data |= occupancy.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
+        return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
+
+
+def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:
+    values = np.full(count, -1, np.int64)
+    for row, value in stated:
+        values[row] = value if 0 <= value < 1 << 32 else -1
+    return values

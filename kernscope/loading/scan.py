@@ -1,0 +1,119 @@
+"""Run containers and formats over files. A batch's result is plain records, so it can come from another process."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec import Raw
+
+from kernscope import formats
+from kernscope.analysis.contents import Found, Problem
+from kernscope.containers import identify
+from kernscope.containers.member import Damage, Reference
+from kernscope.containers.source import Source
+from kernscope.containers.walk import READ_ERRORS, Leaf, Place, Walk, cause
+from kernscope.errors import FileChangedError
+from kernscope.formats.records import CodeObject
+from kernscope.hardware import targets
+from kernscope.hardware.targets import Target
+from kernscope.loading import side_files
+from kernscope.loading.files import Input
+
+
+class Harvest(msgspec.Struct):
+    found: list[Found] = []
+    problems: list[Problem] = []
+    references: list[tuple[Source, Place, Reference]] = []
+    passed_over: set[str] = set()  # targets that were present but not wanted
+
+    def extend(self, other: "Harvest") -> None:
+        self.found += other.found
+        self.problems += other.problems
+        self.references += other.references
+        self.passed_over |= other.passed_over
+
+
+def scan(
+    inputs: Sequence[Input], wanted: Sequence[Target], report: Callable[[float], None] = lambda files: None
+) -> Harvest:
+    """Read these files. `report` hears how many are done, with the fraction of the current one."""
+    scanner, harvest = Scanner(wanted), Harvest()
+    for number, item in enumerate(inputs):
+        report(number)
+        harvest.extend(scanner.read(item, lambda share, done=number: report(done + share)))  # type: ignore[misc]
+    return harvest
+
+
+class Scanner:
+    """Reads files, and keeps one copy of each symbol and each argument layout."""
+
+    def __init__(self, wanted: Sequence[Target]) -> None:
+        self._wanted = wanted
+        self._layouts: dict[bytes, Raw] = {}
+        self._symbols: dict[str, tuple[str, Raw]] = {}
+
+    def read(
+        self, item: Input, report: Callable[[float], None], only: Callable[[Place], bool] | None = None
+    ) -> Harvest:
+        """Read one file, or `only` some of its members. Of a file that changes meanwhile, nothing is kept."""
+        source, harvest = item.source, Harvest()
+        try:
+            with source as span:
+                for place, part in Walk(span, only):
+                    if isinstance(part, Leaf):
+                        self._read_leaf(item, place, part, harvest)
+                        if place.route and part.span.stream is span.stream:
+                            report(part.span.start / span.size)
+                    elif isinstance(part, Damage):
+                        harvest.problems.append(Problem(source.name, str(place), part.message))
+                    else:
+                        harvest.references.append((source, place, part))
+                if item.is_named and harvest == _NOTHING:
+                    message = f"holds no AMD GPU code: it is {identify.describe(span)}"
+                    harvest.problems.append(Problem(source.name, "", message))
+        except FileChangedError:
+            return Harvest(problems=[Problem(source.name, "", "changed while it was being read: load it again")])
+        except READ_ERRORS as error:
+            return Harvest(problems=[Problem(source.name, "", cause(error))])
+        return harvest
+
+    def _read_leaf(self, item: Input, place: Place, leaf: Leaf, harvest: Harvest) -> None:
+        source = item.source
+        try:
+            objects = formats.read(leaf.span, leaf.head, self._wanted)
+        except READ_ERRORS as error:
+            if self._is_wanted(targets.from_text(place.target)):
+                harvest.problems.append(Problem(source.name, str(place), cause(error)))
+            return
+        if place.is_code and not objects:
+            message = f"should be a code object, but is {identify.describe(leaf.span)}"
+            harvest.problems.append(Problem(source.name, str(place), message))
+        for code in objects:
+            if code.abi is None and not code.kernels and code.format in ("bitcode", "spirv"):
+                if not (place.is_code or (item.is_named and not place.route)):
+                    continue  # any compiler's, for any machine
+                code.target = code.target or targets.from_text(place.target)
+            if not self._is_wanted(code.target):
+                harvest.passed_over.add(str(code.target))
+                continue
+            self._share(code)
+            if not place.route:
+                side_files.complete_triton(item, code)
+            offset = leaf.span.start if place.stored_share is None else None
+            harvest.found.append(Found(source, place, offset, leaf.span.size, code))
+
+    def _is_wanted(self, target: Target | None) -> bool:
+        return not self._wanted or target is None or any(choice.admits(target) for choice in self._wanted)
+
+    def _share(self, code: CodeObject) -> None:
+        """Replace views into the note by shared copies. A symbol seen before nearly always has the same layout."""
+        symbols = self._symbols
+        for kernel in code.kernels:
+            known = symbols.get(kernel.symbol)
+            if known is None or known[1] != kernel.args:
+                layout = bytes(kernel.args)
+                shared = self._layouts.get(layout) or self._layouts.setdefault(layout, Raw(layout))
+                known = symbols[kernel.symbol] = (known[0] if known else kernel.symbol.removesuffix(".kd"), shared)
+            kernel.symbol, kernel.args = known
+
+
+_NOTHING = Harvest()

@@ -1,0 +1,147 @@
+"""Step charts of one kernel's occupancy against each resource."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+
+from kernscope.analysis import findings, summary
+from kernscope.analysis.case import RESOURCES, Case, Curve, Row, why_unknown
+from kernscope.errors import UsageError
+from kernscope.hardware.occupancy import LIMITERS
+from kernscope.hardware.processors import KIB
+from kernscope.plots import style
+from kernscope.text import clip, count, show
+
+_AXIS_LABELS = {
+    "vgpr": "VGPRs per lane",
+    "sgpr": "SGPRs per wave",
+    "lds": "LDS per workgroup (KiB)",
+    "workgroup_size": "Threads per workgroup",
+}
+
+
+def plot_occupancy(row: Row, *, ax: Axes | Figure | Sequence[Axes] | None = None, title: bool = True) -> np.ndarray:
+    """Draw waves against VGPRs, SGPRs, LDS and workgroup size. `ax` is four axes, or one to divide."""
+    why = why_unknown(row)
+    panels = four_panels(ax, height=0.4 if why else 1.9, top=0.85 if title else 0.3)
+    if title:
+        style.title(
+            panels[0], clip(summary.kernel_title(row), 95), "" if why else findings.occupancy_in_words(row), above=24
+        )
+    if why:
+        for panel in panels:
+            panel.set_axis_off()
+        style.notice(panels[0], f"Occupancy is unknown: {why}.")
+    else:
+        case = Case.of(row)
+        StepCharts(panels, case).update(case)
+    return panels
+
+
+def four_panels(ax: Axes | Figure | Sequence[Axes] | None, *, height: float, top: float) -> np.ndarray:
+    """Return four axes side by side."""
+    if not (ax is None or isinstance(ax, Axes | Figure)):
+        if np.size(ax) != len(RESOURCES):  # type: ignore[arg-type]
+            raise UsageError("ax is four axes, or one that is then divided.")
+        return np.ravel(np.array(ax, object))
+    whole = style.axes(ax, height, left=0.55, top=top, bottom=0.5, right=0.2)
+    if (place := whole.get_subplotspec()) is None:
+        whole.set_axis_off()
+        return np.array([whole.inset_axes((i * 0.26, 0, 0.22, 1)) for i in range(4)], object)
+    grid = place.subgridspec(1, 4, wspace=0.16)
+    whole.set_subplotspec(grid[0])
+    return np.array([whole, *(whole.figure.add_subplot(grid[i]) for i in range(1, 4))], object)
+
+
+class StepCharts:
+    """The four charts. The frames depend on the processor; `update` moves all the rest."""
+
+    def __init__(self, panels: Sequence[Axes] | np.ndarray, case: Case) -> None:
+        self._charts = {
+            name: _Chart(ax, name, curve, case) for ax, (name, curve) in zip(panels, case.curves().items(), strict=True)
+        }
+        panels[0].set_ylabel("Waves per SIMD", fontsize=style.NORMAL)
+
+    def update(self, case: Case) -> list[Artist]:
+        """Show a case, and return the artists that moved."""
+        return [artist for name, curve in case.curves().items() for artist in self._charts[name].update(curve, case)]
+
+
+class _Chart:
+    def __init__(self, ax: Axes, resource: str, curve: Curve, case: Case) -> None:
+        self._ax, self._resource = ax, resource
+        self._scale = KIB if resource == "lds" else 1
+        slots, self._right = case.processor.slots, curve.x[-1] / self._scale
+        style.tidy(ax)
+        step = 2 ** np.ceil(np.log2(self._right / 5))
+        ax.set(xlim=(0, self._right * 1.02), ylim=(0, slots * 1.2), xticks=np.arange(0, self._right + 1, step))
+        ax.set_yticks(range(0, slots + 1, 2 if slots <= 10 else 4))
+        ax.set_xlabel(_AXIS_LABELS[resource], fontsize=style.NORMAL)
+        ax.spines["left"].set_bounds(0, slots)
+        ax.grid(axis="y", color=style.GREY, alpha=0.2, linewidth=0.6)
+        self._area = ax.add_patch(Polygon([(0, 0)], linewidth=0))
+        (self._line,) = ax.plot([], [], drawstyle="steps-pre", solid_capstyle="butt")
+        (self._barred,) = ax.plot([], [], drawstyle="steps-pre", color=style.GREY, linewidth=1, linestyle=":")
+        (self._goal,) = ax.plot([], [], "o", markersize=6, markerfacecolor="none", color=style.ink(), clip_on=False)
+        (self._dot,) = ax.plot([], [], "o", markersize=7, color=style.ink(), clip_on=False, zorder=5)
+        self._note = ax.annotate(
+            "", (0, 0), (6, 5), textcoords="offset points", fontsize=style.SMALL, annotation_clip=False
+        )
+        self._heading = ax.text(0, 1.03, "", transform=ax.transAxes, fontsize=style.NORMAL)
+
+    def update(self, curve: Curve, case: Case) -> list[Artist]:
+        solved = case.solve()
+        binds = LIMITERS[solved.limiter] == self._resource
+        colour = style.LIMITER_COLOURS[self._resource] if binds else style.GREY
+        x, y = curve.x / self._scale, curve.y
+        largest = (case.required_size or case.max_size) if self._resource == "workgroup_size" else np.inf
+        allowed = min(int(np.searchsorted(curve.x, largest)) + 1, len(x))  # beyond this it takes a new build
+        self._line.set(data=(x[:allowed], y[:allowed]), color=colour, linewidth=2.2 if binds else 1.3)
+        self._barred.set_data(x[allowed - 1 :], y[allowed - 1 :])
+        outline = self._line.get_path().vertices
+        self._area.set(
+            xy=np.vstack([(0, 0), outline, (x[allowed - 1], 0)]), color=colour, alpha=0.25 if binds else 0.08
+        )
+        self._dot.set_data([min(curve.at / self._scale, self._right)], [float(solved.occupancy)])
+        self._heading.set(
+            text=self._describe(curve, case) + (": the limiter" if binds else ""),
+            fontweight="bold" if binds else "normal",
+        )
+        self._annotate(curve, case, allowed < len(x))
+        return [self._area, self._line, self._barred, self._goal, self._dot, self._note, self._heading]
+
+    def _describe(self, curve: Curve, case: Case) -> str:
+        if self._resource == "lds":
+            return f"{curve.at:,} B of LDS" if curve.at else "No LDS"
+        noun = {"vgpr": "VGPR", "sgpr": "SGPR", "workgroup_size": "thread"}[self._resource]
+        return count(curve.at, noun)
+
+    def _annotate(self, curve: Curve, case: Case, is_barred: bool) -> None:
+        top, words, at = case.processor.slots, "", (0.0, 0.0)
+        used = {"vgpr": case.vgprs, "sgpr": case.sgprs}.get(self._resource, curve.at)
+        self._goal.set_data([], [])
+        if curve.goal is not None:
+            reached = float(case.solve().next_occupancy)
+            at = (curve.goal / self._scale, reached)
+            self._goal.set_data([at[0]], [at[1]])
+            cut = (
+                f"−{used - curve.goal:,}{' B' if self._resource == 'lds' else ''}"
+                if used > curve.goal
+                else f"unpadded ({used} used)"
+            )
+            words = f"{cut} → {show(reached)} wave{'' if reached == 1 else 's'}"
+        elif is_barred:
+            at, words = (self._right, top), "dotted: needs a new launch bound"
+        elif self._resource == "sgpr" and not case.processor.sgpr_file:
+            at, words = (self._right, top), f"never a limit on {case.processor.name}"
+        on_left = at[0] > self._right * 0.55
+        self._note.xy = at
+        rise = 5 if not on_left or curve.goal is None else 5 + (max(curve.y) - at[1]) / (top * 1.2) * self._height()
+        self._note.set(text=words, ha="right" if on_left else "left", position=(0 if on_left else 5, rise))
+
+    def _height(self) -> float:
+        return self._ax.bbox.height * 72 / self._ax.figure.dpi
