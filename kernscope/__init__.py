@@ -9,21 +9,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kernscope.errors import (
+    CompileError,
     FileChangedError,
     FormatError,
     KernscopeError,
     KernscopeWarning,
     NoCodeError,
     NotRecordedError,
+    ToolError,
     UsageError,
 )
 
 if TYPE_CHECKING:
     from kernscope.analysis.occupancy import occupancy, processors
+    from kernscope.compiling import compile, sweep
     from kernscope.examples import example, example_source, list_examples
     from kernscope.kernel import Kernel
     from kernscope.library import Library
     from kernscope.loading import load, triton_cache
+    from kernscope.magic import load_ipython_extension
+    from kernscope.widgets.calculator import calculator
 
 __version__ = "0.1.0"
 
@@ -31,16 +36,21 @@ __version__ = "0.1.0"
 _HOMES = {
     "Kernel": "kernel",
     "Library": "library",
+    "calculator": "widgets.calculator",
+    "compile": "compiling",
     "example": "examples",
     "example_source": "examples",
     "list_examples": "examples",
     "load": "loading",
+    "load_ipython_extension": "magic",
     "occupancy": "analysis.occupancy",
     "processors": "analysis.occupancy",
+    "sweep": "compiling",
     "triton_cache": "loading",
 }
 
 __all__ = [
+    "CompileError",
     "FileChangedError",
     "FormatError",
     "Kernel",
@@ -49,13 +59,18 @@ __all__ = [
     "Library",
     "NoCodeError",
     "NotRecordedError",
+    "ToolError",
     "UsageError",
+    "calculator",
+    "compile",
     "example",
     "example_source",
     "list_examples",
     "load",
+    "load_ipython_extension",
     "occupancy",
     "processors",
+    "sweep",
     "triton_cache",
 ]
 

@@ -24,6 +24,14 @@ class NotRecordedError(KernscopeError):
     """The input does not record what was asked for."""
 
 
+class ToolError(KernscopeError):
+    """One of LLVM's programs is missing, or failed."""
+
+
+class CompileError(ToolError):
+    """The compiler rejected the source. The message holds its diagnostics."""
+
+
 class UsageError(KernscopeError, ValueError):
     """An argument that makes no sense, or names nothing."""
 

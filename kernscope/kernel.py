@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kernscope.analysis import args, layout, occupancy, selection, summary
+from kernscope.analysis import args, descriptors, layout, occupancy, selection, summary
 from kernscope.analysis.contents import Contents
 from kernscope.errors import suggestion
 from kernscope.report import Report
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     import numpy as np
     from matplotlib.axes import Axes
+
+    from kernscope.widgets.calculator import Calculator
 
 
 class Kernel:
@@ -62,6 +66,66 @@ class Kernel:
         from kernscope.plots.kernargs import plot_kernargs
 
         return plot_kernargs(self.layout(), summary.kernel_title(self._row) if title else "", ax=ax)
+
+    def descriptor(self) -> pd.DataFrame:
+        """Return each field of the kernel descriptor, or of `amd_kernel_code_t`, with its value and its meaning."""
+        return descriptors.of_kernel(self._contents, self.label, self._row)
+
+    def directives(self) -> str:
+        """Return the `.amdhsa_kernel` block that assembles to this kernel's descriptor."""
+        return descriptors.directives_of(self._contents, self.label, self._row)
+
+    def listing(self) -> str:
+        """Return the disassembly that the file itself keeps in `.AMDGPU.disasm`. It needs no LLVM."""
+        return descriptors.listing_of(self._contents, self._row)
+
+    def explain(self) -> Report:
+        """Return the arithmetic behind this kernel's occupancy, in plain sentences."""
+        from kernscope.analysis.explain import explain
+
+        return explain(self._row)
+
+    def best_workgroup_sizes(self) -> pd.DataFrame:
+        """Rank the workgroup sizes that this kernel allows, by occupancy."""
+        from kernscope.analysis.what_if import best_workgroup_sizes
+
+        return best_workgroup_sizes(self._row)
+
+    def across_gpus(self, gpus: Iterable[str] | None = None) -> pd.DataFrame:
+        """Return the occupancy that this kernel's figures would give on other processors or products."""
+        from kernscope.analysis.what_if import across_gpus
+
+        return across_gpus(self._row, gpus)
+
+    def plot_gpus(self, gpus: Iterable[str] | None = None, *, ax: Any = None) -> Axes:
+        """Draw `across_gpus`."""
+        from kernscope.plots.gpus import plot_gpus
+
+        return plot_gpus(self._row, gpus, ax=ax)
+
+    def plot_compute_unit(self, *, ax: Any = None) -> Axes:
+        """Draw one compute unit: the resident waves in their slots, the register files and the LDS."""
+        from kernscope.plots.compute_unit import plot_compute_unit
+
+        return plot_compute_unit(self._row, ax=ax)
+
+    def explore(self) -> Calculator:
+        """Return the calculator, starting from this kernel."""
+        from kernscope.widgets.calculator import calculator_for
+
+        return calculator_for(self._row)
+
+    def disassemble(self) -> pd.DataFrame:
+        """Return the instructions, each with its class and source line. This needs llvm-objdump."""
+        from kernscope.toolchain.disassembly import disassemble
+
+        return disassemble(self._contents, self._row)
+
+    def plot_instructions(self, *, ax: Any = None) -> Axes:
+        """Draw how many instructions of each class the kernel has. This needs llvm-objdump."""
+        from kernscope.plots.instructions import plot_instructions
+
+        return plot_instructions(self.disassemble(), summary.kernel_title(self._row), ax=ax)
 
     def __getattr__(self, name: str) -> Any:
         row = self.__dict__.get("_row", {})

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import ChainMap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from kernscope.analysis import args, frames, occupancy, selection, summary
+from kernscope.analysis import args, descriptors, extraction, frames, occupancy, selection, summary
 from kernscope.analysis.contents import Contents
 from kernscope.columns import KERNELS
 from kernscope.errors import UsageError
@@ -46,6 +48,11 @@ class Library:
     def code_objects(self) -> pd.DataFrame:
         """One row per code object; in a selection, those that its kernels come from."""
         return self._of_own_code_objects(self._contents.code_objects, self._contents.code_objects.index)
+
+    @property
+    def descriptors(self) -> pd.DataFrame:
+        """One row per kernel that has a descriptor or an `amd_kernel_code_t`, with the same labels as `kernels`."""
+        return self._hand_out(descriptors.table(self._contents, self._kernels))
 
     @property
     def functions(self) -> pd.DataFrame:
@@ -112,6 +119,22 @@ class Library:
         from kernscope.plots.overview import plot_overview
 
         return plot_overview(self._kernels, ax=ax)
+
+    def plot_sizes(self, *, ax: Any = None) -> Axes:
+        """Draw where the bytes go: by target and, for several files, by file."""
+        from kernscope.plots.sizes import plot_sizes
+
+        return plot_sizes(self.code_objects, ax=ax)
+
+    def plot_sweep(self, parameter: str | None = None, *, ax: Any = None) -> np.ndarray:
+        """Draw registers, spills and occupancy against a macro of `kernscope.sweep`, or any column of your own."""
+        from kernscope.plots.sweep import plot_sweep
+
+        return plot_sweep(self._kernels, parameter, ax=ax)
+
+    def extract(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write the code objects into a folder, for other tools, and return their paths. No file is overwritten."""
+        return extraction.extract(self._contents, self.code_objects, Path(folder))
 
     def explore(self) -> Explorer:
         """Return the explorer: search, filter, sort, and see each kernel's pictures."""
