@@ -70,12 +70,14 @@ KERNELS = _table(
     Column("reported_occupancy", INT, "Reported occupancy", "The figure that the file itself states, in assembly or a build log", "waves per SIMD"),
     _MEMORY_BOUND,
     Column("stage", TEXT, "Stage", "For a shader: `ls`, `hs`, `es`, `gs`, `vs`, `ps` or `cs`"),
+    Column("vgpr_blocks", INT, "VGPR blocks", "For a shader of unknown wave size: blocks of 8 VGPRs in wave32, of 4 in wave64", "", True),
     Column("allocated_lds_bytes", INT, "LDS allocated", "LDS from a shader's registers, or from a descriptor that contradicts the metadata. Occupancy uses it", "bytes per workgroup", True),
     Column("allocated_scratch_bytes", INT, "Scratch allocated", "Scratch from a Mesa shader's registers, rounded up", "bytes per wave", True),
     Column("pixel_input_enable", INT, "Pixel inputs enabled", "SPI_PS_INPUT_ENA", "", True),
     Column("pixel_input_address", INT, "Pixel inputs addressed", "SPI_PS_INPUT_ADDR", "", True),
     Column("gprs", INT, "GPRs", "R600: four-component registers", "", True),
     Column("stack_entries", INT, "Stack entries", "R600: size of the control-flow stack", "", True),
+    Column("kills_pixels", BOOL, "Kills pixels", "R600: the pixel shader may discard", "", True),
     _TARGET,
     Column("base_name", TEXT, "Function", "The bare function name: no namespace, template arguments or parameters"),
     _SIGNATURE,
@@ -138,6 +140,20 @@ LDS_SYMBOLS = _table(
     Column("size", INT, "Size", "Not part of any kernel's `lds_bytes`", "bytes"),
     Column("align", INT, "Alignment", "What the linker must respect", "bytes"),
     _CODE_OBJECT,
+)
+
+RUNS_ON = _table(
+    _FILE,
+    _PLACE,
+    Column("loads", BOOL, "Loads", "NA where the input cannot tell: text, code that is not linked yet, a part that is damaged"),
+    Column("target", TEXT, "Target", "The target of the code object that the runtime takes"),
+    Column("reason", TEXT, "Reason", "Why, with what was assumed and the way out"),
+    Column("code_object", INT, "Code object", "The chosen one's row label in `code_objects`"),
+    Column("kernels", INT, "Kernels", "How many the chosen one holds"),
+    Column("version", INT, "Version", "Its code object version"),
+    Column("override", TEXT, "Override", "The value of `HSA_OVERRIDE_GFX_VERSION` that would make it load"),
+    Column("targets", TEXT, "Targets", "All the targets that are present"),
+    Column("bundle", INT, "Bundle", "As in `code_objects`; NA for a bare code object"),
 )
 
 PROBLEMS = _table(_FILE, _PLACE, Column("message", "str", "Problem", "What was skipped or is suspect, and why"))

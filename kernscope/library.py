@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from kernscope.analysis import args, descriptors, extraction, frames, occupancy, selection, summary
+from kernscope.analysis import args, descriptors, extraction, frames, occupancy, runs_on, selection, summary
 from kernscope.analysis.contents import Contents
 from kernscope.columns import KERNELS
 from kernscope.errors import UsageError
@@ -113,6 +113,24 @@ class Library:
     def summary(self, worst: int = 5) -> Report:
         """Return what deserves a look, and the `worst` kernels. A notebook shows this for a Library."""
         return summary.of_library(self._kernels, self.code_objects, self._contents.problems, worst)
+
+    def runs_on(self, gpu: str) -> pd.DataFrame:
+        """Return a row per bundle: whether it `loads` on a GPU, the code object chosen, and the `reason`.
+
+        `gpu` is a product, a processor, or a target such as "gfx90a:xnack+". A selection answers for the whole
+        bundles that its kernels come from.
+
+        Examples
+        --------
+        >>> import kernscope as ks
+        >>> ks.example("gemm").runs_on("Radeon 780M")[["loads", "override"]].values.tolist()
+        [[False, '11.0.0']]
+        """
+        every = self._contents.code_objects
+        if not self._is_selection:
+            return runs_on.table(every, gpu, self._contents.problems)
+        own = self.code_objects
+        return runs_on.table(every[every.index.isin(own.index) | every["bundle"].isin(own["bundle"].dropna())], gpu)
 
     def plot_occupancy(self, *, ax: Any = None) -> Axes:
         """Draw how many kernels reach each occupancy on each processor, by limiter."""

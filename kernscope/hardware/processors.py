@@ -146,7 +146,6 @@ _GFX125 = Processor(
     lds_granule=2048,
     has_preload=True,
     architected_scratch=True,
-    features=("sramecc", "xnack"),
 )
 
 # Names without "gfx", their figures, and the generic target that covers them.

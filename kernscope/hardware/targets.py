@@ -65,7 +65,7 @@ def parse(name: str) -> Target:
     """Read a processor, a target ID or a product's name, as a user types it."""
     if not isinstance(name, str):
         raise UsageError(f"Name a GPU with a string such as 'gfx942' or 'MI300X', not {name!r}.")
-    arch, *features = name.strip().lower().split(":")
+    arch, *features = name.strip().lower().removeprefix("amdgcn-amd-amdhsa--").split(":")  # as rocminfo prints it
     if product := find_product(arch):
         arch = product.processor
     if arch not in MACHINES.values() and arch != SPIRV and not re.fullmatch("unknown-0x[0-9a-f]{2}", arch):
@@ -76,6 +76,8 @@ def parse(name: str) -> Target:
             raise UsageError(
                 f"Unknown feature {feature!r} in {name!r}: there are xnack+, xnack-, sramecc+ and sramecc-."
             )
+    if len({feature[:-1] for feature in features}) < len(features):
+        raise UsageError(f"{name!r} sets a feature twice.")
     return Target(arch, tuple(sorted(features)))
 
 
