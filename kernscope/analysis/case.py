@@ -1,7 +1,8 @@
 """One kernel's demands as plain numbers, and how its occupancy changes with each of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,29 @@ class Curve(NamedTuple):
     y: np.ndarray
     at: int
     goal: int | None
+
+
+class Share(NamedTuple):
+    """How one resource is spent: what the whole unit has, how many hold a piece, and the parts of one piece."""
+
+    capacity: int
+    holders: int  # waves, or for LDS workgroups
+    used: int
+    rounding: int  # for SGPRs, with the trap handler's
+    padding: int
+
+    @property
+    def cost(self) -> int:
+        return self.used + self.rounding + self.padding
+
+    @property
+    def free(self) -> int:
+        return self.capacity - self.holders * self.cost
+
+
+def has_workgroups(row: Row) -> bool:
+    """Tell kernels and compute shaders from graphics stages, whose waves each stand alone."""
+    return row.get("stage") in (None, "cs")
 
 
 def why_unknown(row: Row) -> str | None:
@@ -79,13 +103,35 @@ class Case:
             row["required_workgroup_size"],
         )
 
-    @property
+    @cached_property
     def unit(self) -> Unit:
         return self.processor.unit(self.wave_size, self.wgp_mode)
+
+    @property
+    def unit_name(self) -> str:
+        """What a workgroup must fit in: a "CU", or a "WGP", which is a pair of them."""
+        return "WGP" if self.processor.has_wgp and self.wgp_mode else "CU"
+
+    @cached_property
+    def solved(self) -> model.Solution:
+        """The model's working for the kernel as it is, in Python numbers."""
+        return model.Solution(*(np.asarray(value).item() for value in self.solve()))
+
+    @property
+    def limiter(self) -> str:
+        return model.LIMITERS[self.solved.limiter]
 
     def allows(self, size: Any) -> Any:
         """Tell whether the kernel may be launched with a size, or with each of an array of sizes."""
         return (size <= self.max_size) & (self.required_size is None or size == self.required_size)
+
+    def sizes(self) -> np.ndarray:
+        """Return the allowed sizes worth trying: whole waves, the largest, and the present one."""
+        if self.required_size:
+            return np.array([self.required_size])
+        largest = min(self.max_size, MAX_WORKGROUP_SIZE)
+        whole = range(self.wave_size, largest, self.wave_size)
+        return np.array(sorted({*whole, largest, min(self.workgroup_size, largest)}))
 
     def solve(self, **changes: Any) -> model.Solution:
         """Run the model on what is allocated, with `vgpr`, `sgpr`, `lds` or `workgroup_size` replaced."""
@@ -93,16 +139,43 @@ class Case:
         size = demand.get("workgroup_size", self.workgroup_size)
         return model.solve(self.unit, demand["vgpr"], demand["sgpr"], demand["lds"], size, self.allows(size))
 
+    def unpadded(self) -> "Case":
+        """Return the kernel as a new build would start from, with the same occupancy and limiter.
+
+        Padding that only follows another limit would shrink with it, so registers count as used.
+        Where padding itself costs waves, they count as allocated.
+        """
+        for vgprs in (self.vgprs, self.allocated_vgprs):
+            for sgprs in (self.sgprs, self.allocated_sgprs):
+                if (vgprs, sgprs) == (self.allocated_vgprs, self.allocated_sgprs):
+                    return self
+                bare = replace(self, allocated_vgprs=vgprs, allocated_sgprs=sgprs)
+                if (bare.solved.groups, bare.limiter) == (self.solved.groups, self.limiter):
+                    return bare
+        return self
+
+    def shares(self) -> dict[str, Share]:
+        """Return how the unit's VGPRs, SGPRs (where they can run out) and LDS are spent."""
+        unit, groups = self.unit, self.solved.groups
+
+        def registers(file: int, cost_of: Any, used: int, allocated: int) -> Share:
+            used = min(used, allocated)
+            needed, cost = int(cost_of(unit, used)), int(cost_of(unit, allocated))
+            return Share(file * unit.simds, groups * self.solved.waves_per_group, used, needed - used, cost - needed)
+
+        shares = {"vgpr": registers(unit.vgpr_file, model.vgpr_cost, self.vgprs, self.allocated_vgprs)}
+        if unit.sgpr_file:
+            shares["sgpr"] = registers(unit.sgpr_file, model.sgpr_cost, self.sgprs, self.allocated_sgprs)
+        rounding = model.lds_cost(unit, self.lds_bytes) - self.lds_bytes
+        return shares | {"lds": Share(unit.lds_pool, groups, self.lds_bytes, rounding, 0)}
+
     def curves(self) -> dict[str, Curve]:
         """Vary each resource in turn, holding the others.
 
-        Padding that only follows another limit would shrink with it in a new build, so registers count as used.
-        Where padding itself costs waves, they count as allocated. The size needs no new build, and never moves it.
+        Registers and LDS take a new build, so they start from `unpadded`. The size does not, and keeps the padding.
         """
-        unit, now = self.unit, self.solve()
-        at = {"vgpr": self.vgprs, "sgpr": self.sgprs, "lds": self.lds_bytes}
-        if self.solve(**at).groups != now.groups:
-            at |= {"vgpr": self.allocated_vgprs, "sgpr": self.allocated_sgprs}
+        unit, now, bare = self.unit, self.solved, self.unpadded()
+        at = {"vgpr": bare.allocated_vgprs, "sgpr": bare.allocated_sgprs, "lds": self.lds_bytes}
         ranges = {
             "vgpr": (unit.max_vgprs, 4, now.vgpr_budget),
             "sgpr": (self.processor.max_sgprs, 4, now.sgpr_budget),
