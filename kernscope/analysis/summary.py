@@ -8,6 +8,7 @@ import pandas as pd
 from kernscope.analysis import findings
 from kernscope.analysis.case import Row
 from kernscope.analysis.frames import truth
+from kernscope.analysis.selection import row_of
 from kernscope.columns import KERNELS
 from kernscope.hardware.processors import PROCESSORS
 from kernscope.report import Block, Point, Report
@@ -37,6 +38,7 @@ _RARE_FIGURES = (
     *(name for name, column in KERNELS.items() if column.optional),
 )
 _PROBLEMS_SHOWN = 3
+_OWN_COLUMNS_SHOWN = 4
 
 
 def in_order(archs: list[str]) -> list[str]:
@@ -50,6 +52,30 @@ def of_library(kernels: pd.DataFrame, code_objects: pd.DataFrame, problems: pd.D
     files = code_objects["file"].unique()
     where = clip(os.path.basename(files[0]), 80) if len(files) == 1 else count(len(files), "file")
     title = f"{count(len(kernels), 'kernel')} in {where}" if len(files) else "No kernels"
+    blocks = _points(kernels, problems)
+    if len(kernels):
+        archs = in_order([str(name) for name in kernels["arch"].dropna().unique()])
+        scope = f"{count(kernels['symbol'].nunique(), 'symbol')} in {count(len(code_objects), 'code object')}"
+        blocks.append(f"{scope}{', for ' + listing(archs) if archs else ''}. The first to look at:")
+        blocks.append(_worst(kernels, worst))
+    return Report(title, blocks)
+
+
+def of_build(kernels: pd.DataFrame, problems: pd.DataFrame, most: int) -> list[Block]:
+    """Return the blocks for kernels that were just compiled: all of them in order, unless there are too many."""
+    if len(kernels) > most:
+        return [*_points(kernels, problems), "The first to look at:", _worst(kernels, most)]
+    if len(kernels) == 1 and not len(problems):
+        return [*_about(row_of(kernels, kernels.index[0])), _table(kernels)]
+    return [*_points(kernels, problems), _table(kernels)]
+
+
+def own_columns(kernels: pd.DataFrame) -> list[str]:
+    """Return the columns that are the user's, such as the macros of a sweep."""
+    return [name for name in kernels.columns if name not in KERNELS]
+
+
+def _points(kernels: pd.DataFrame, problems: pd.DataFrame) -> list[Block]:
     blocks: list[Block] = [
         Point(_CONCERNS[concern][0], f"{count(int(rows.sum()), 'kernel')} ({_CONCERNS[concern][1]}).")
         for concern, rows in findings.concerns(kernels).items()
@@ -70,12 +96,7 @@ def of_library(kernels: pd.DataFrame, code_objects: pd.DataFrame, problems: pd.D
             for row in problems.head(_PROBLEMS_SHOWN).itertuples()
         ]
         blocks.append(Point(f"{count(len(problems), 'problem')} (see .problems).", " ".join(shown)))
-    if len(kernels):
-        archs = in_order([str(name) for name in kernels["arch"].dropna().unique()])
-        scope = f"{count(kernels['symbol'].nunique(), 'symbol')} in {count(len(code_objects), 'code object')}"
-        blocks.append(f"{scope}{', for ' + listing(archs) if archs else ''}. The first to look at:")
-        blocks.append(_worst(kernels, worst))
-    return Report(title, blocks)
+    return blocks
 
 
 def _gaps(kernels: pd.DataFrame) -> list[Point]:
@@ -96,8 +117,15 @@ def _worst(kernels: pd.DataFrame, most: int) -> pd.DataFrame:
     if len(kernels) > most:
         repeats = pd.Series(kernels["base_name"].cat.codes.to_numpy()[order]).duplicated().to_numpy()
         order = order[np.sort(np.argsort(repeats, kind="stable")[:most])]
-    shown = kernels.iloc[order][list(WORST_COLUMNS)].rename(columns=lambda name: KERNELS[name].label)
-    return shown.rename_axis("Row").reset_index().astype({"Row": str})
+    return _table(kernels.iloc[order])
+
+
+def _table(kernels: pd.DataFrame) -> pd.DataFrame:
+    own = [name for name in own_columns(kernels) if all(map(pd.api.types.is_scalar, kernels[name]))]
+    names = [*WORST_COLUMNS[:2], *own[:_OWN_COLUMNS_SHOWN], *WORST_COLUMNS[2:]]
+    shown = kernels[names].rename(columns=lambda name: KERNELS[name].label if name in KERNELS else name)
+    shown.insert(0, "Row", kernels.index.astype(str), allow_duplicates=True)
+    return shown
 
 
 def kernel_title(row: Row) -> str:
@@ -110,14 +138,16 @@ def of_kernel(row: Row) -> Report:
     names += [f"allocated_{name}" for name in ("vgprs", "sgprs") if row[name] is None and row[f"allocated_{name}"]]
     names += [name for name in _RARE_FIGURES if row.get(name) is not None]
     figures = pd.DataFrame({KERNELS[name].label: pd.array([row[name]], KERNELS[name].dtype) for name in names})
-    blocks: list[Block] = [
-        *findings.about_kernel(row),
-        Point("Occupancy:", f"{findings.occupancy_in_words(row).removeprefix('occupancy ')}."),
-    ]
+    blocks = _about(row)
     missing = [KERNELS[name].label for name in (*_FIGURES, "vgpr_spills") if name != "agprs" and row[name] is None]
     if missing:
         blocks.append(Point("Not recorded in this file:", f"{listing(missing)}."))
     return Report(kernel_title(row), [*blocks, figures])
+
+
+def _about(row: Row) -> list[Block]:
+    occupancy = Point("Occupancy:", f"{findings.occupancy_in_words(row).removeprefix('occupancy ')}.")
+    return [*findings.about_kernel(row), occupancy]
 
 
 def occupancy_counts(kernels: pd.DataFrame) -> pd.DataFrame:

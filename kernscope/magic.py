@@ -1,0 +1,86 @@
+"""The cell magic `%%kernscope`, which `%load_ext kernscope` provides."""
+
+import argparse
+import shlex
+from collections.abc import Hashable
+from typing import Any, NoReturn
+
+from kernscope.compiling import Compiled, compile_code
+from kernscope.errors import KernscopeError, UsageError
+from kernscope.toolchain.sources import LANGUAGES, Code
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"%%kernscope: {message}.")
+
+
+class CellMagic:
+    """Compiles cells, and remembers each one's last result."""
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._cell_id: str | None = None
+        self._last: dict[Hashable, Compiled] = {}
+
+    def note_cell(self, info: Any) -> None:
+        """Hear which cell is about to run. JupyterLab and VS Code say; a terminal does not."""
+        self._cell_id = getattr(info, "cell_id", None)
+
+    def kernscope(self, line: str, cell: str) -> Compiled:
+        """Compile this cell for AMD GPUs, and show its kernels and what changed since the cell last ran.
+
+        %%kernscope [GPU ...] [MACRO=VALUE[,VALUE ...] ...] [-o NAME] [-x hip|opencl|llvm|asm] [clang's options]
+
+        The result is a Library, which `-o NAME` also stores in a variable. Several values of a macro make a sweep.
+        """
+        try:
+            return self._run(line, cell)
+        except KernscopeError as error:
+            # IPython shows these lines in place of a traceback, which would only bury the diagnostics.
+            error._render_traceback_ = str(error).splitlines  # type: ignore[attr-defined]
+            raise
+
+    def _run(self, line: str, cell: str) -> Compiled:
+        gpus, macros, own, options = _parse(line)
+        code = Code.of(f"\n{cell}", own.language, stem="cell")  # the magic is the cell's line 1
+        swept = {name: values for name, values in macros.items() if len(values) > 1}
+        defines = {name: values[0] for name, values in macros.items() if len(values) == 1}
+        library = compile_code(code, gpus or None, defines, options, swept)
+        if own.variable:
+            self._shell.user_ns[own.variable] = library
+        return library
+
+
+def _parse(line: str) -> tuple[list[str], dict[str, list[Any]], argparse.Namespace, list[str]]:
+    """Return the GPUs, the macros, the magic's own options, and clang's."""
+    try:
+        words = shlex.split(line, comments=True)
+    except ValueError as error:
+        raise UsageError(f"%%kernscope: {error}.") from None
+    gpus, macros, rest = [], {}, []
+    for before, word in zip(["", *words], words, strict=False):
+        name, is_macro, values = word.partition("=")
+        if word.startswith("-") or before in _TAKE_A_VALUE:
+            rest.append(word)
+        elif is_macro:
+            macros[name] = [int(value) if value.isdecimal() else value for value in values.split(",")]
+        else:
+            gpus.append(word)
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("-o", dest="variable")
+    parser.add_argument("-x", dest="language", choices=list(LANGUAGES))
+    own, options = parser.parse_known_args(rest)
+    if own.variable and not own.variable.isidentifier():
+        parser.error(f"-o takes the name of a Python variable, not {own.variable!r}")
+    return gpus, macros, own, options
+
+
+_TAKE_A_VALUE = ("-o", "-x", "-D", "-U", "-I", "-include", "-isystem", "-mllvm", "-Xclang")
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Register `%%kernscope`. IPython calls this for `%load_ext kernscope`."""
+    magic = CellMagic(shell)
+    shell.events.register("pre_run_cell", magic.note_cell)
+    shell.register_magic_function(magic.kernscope, "cell", "kernscope")

@@ -1,0 +1,1 @@
+"""Find and run LLVM's programs. Only compiling and disassembly need them."""
