@@ -66,6 +66,7 @@ class Elf:
         if len(head) < 64 or head[4] not in _HEADER or head[5] != 1:
             raise FormatError("the ELF header is cut short or damaged")
         self._class = head[4]
+        self.is_32_bit = self._class == 1
         (
             self.os_abi,
             self.abi_version,
@@ -131,7 +132,11 @@ class Elf:
         """Return where a symbol's bytes lie in the file."""
         if not 0 < section < len(self.table):
             raise FormatError(f"a symbol at {value:#x} lies in no section")
-        return value - self.table[section][ADDRESS] + self.table[section][OFFSET]
+        return value + self.shift(self.table[section])
+
+    def shift(self, section: SectionTuple) -> int:
+        """Return what turns a symbol's value into an offset. Before linking, values count from the section's start."""
+        return section[OFFSET] if self.type == ET_REL else section[OFFSET] - section[ADDRESS]
 
     def extent(self) -> int:
         """Return the size of the file, which its headers imply."""

@@ -6,11 +6,11 @@ A format is a module with `recognise(head)` and `read(span, head, wanted)`, and 
 from collections.abc import Sequence
 
 from kernscope.binary.span import Span
-from kernscope.formats import image, portable
+from kernscope.formats import image, portable, text
 from kernscope.formats.records import CodeObject
 from kernscope.hardware.targets import Target
 
-FORMATS = (image, portable)
+FORMATS = (image, portable, text)
 
 
 def read(span: Span, head: bytes, wanted: Sequence[Target] = ()) -> list[CodeObject]:

@@ -33,11 +33,13 @@ _USER_SGPRS = {
     "private_segment_size": 1,
     "kernarg_preload_length": 1,
 }
+# The directives that state one of a kernel's figures as it stands.
+FIGURES = {"static_lds_bytes": "group_segment_fixed_size", "scratch_bytes": "private_segment_fixed_size"}
 _SGPR_INIT_BUG = ("gfx802", "gfx805")  # these always get 96
 _ADDRESSABLE_SGPRS = 102  # on gfx8 and gfx9
 
 
-def _extra_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack: bool) -> int:
+def extra_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack: bool) -> int:
     """Return the SGPRs that are allocated beyond the numbered ones. The larger kinds cover the smaller."""
     if processor.generation < 8:
         return 4 if flat_scratch else 2 * vcc
@@ -63,7 +65,7 @@ def to_bytes(values: Mapping[str, int], processor: Processor, target: Target, wa
     store_blocks("granulated_workitem_vgpr_count", given["next_free_vgpr"], unit.vgpr_step)
     if processor.sgpr_file:
         xnack = given.get("reserve_xnack_mask", "xnack" in processor.features and "xnack-" not in target.features)
-        extra = _extra_sgprs(processor, bool(given["reserve_vcc"]), bool(given["reserve_flat_scratch"]), bool(xnack))
+        extra = extra_sgprs(processor, bool(given["reserve_vcc"]), bool(given["reserve_flat_scratch"]), bool(xnack))
         sgprs = 96 if processor.name in _SGPR_INIT_BUG else given["next_free_sgpr"] + extra
         store_blocks("granulated_wavefront_sgpr_count", sgprs, SGPR_STEP)
     if processor.agprs == "shared":
@@ -88,7 +90,7 @@ def to_text(symbol: str, data: bytes, processor: Processor, vgprs: int | None, s
     values["next_free_vgpr"] = within("granulated_workitem_vgpr_count", step, vgprs)
     if processor.sgpr_file:
         # Reserving flat scratch covers xnack's mask, so the count does not depend on that setting.
-        extra = _extra_sgprs(processor, vcc=True, flat_scratch=True, xnack=True)
+        extra = extra_sgprs(processor, vcc=True, flat_scratch=True, xnack=True)
         total = within("granulated_wavefront_sgpr_count", SGPR_STEP, sgprs)
         most = _ADDRESSABLE_SGPRS if processor.generation >= 8 else 104 - extra
         values["next_free_sgpr"] = min(max(total - extra, 0), most)

@@ -68,7 +68,7 @@ def _add_descriptors(
     if not kernels:
         return
     pairs = [index[kernel.symbol] for kernel in kernels]
-    shifts = [section[elf.OFFSET] - section[elf.ADDRESS] for section in image.table]
+    shifts = list(map(image.shift, image.table))
     try:
         offsets = [symbols[own][3] + shifts[symbols[own][2] or len(shifts)] for own, _ in pairs]
     except IndexError:

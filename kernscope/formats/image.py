@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from kernscope.binary import elf
 from kernscope.binary.span import Span
 from kernscope.errors import FormatError
-from kernscope.formats import hsa
+from kernscope.formats import hsa, hsa_v2, mesa, pal, r600
 from kernscope.formats.records import CodeObject, Function, LdsSymbol
 from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
 
-ABIS = (hsa,)
+ABIS = (r600, hsa, hsa_v2, pal, mesa)
 _SHN_AMDGPU_LDS = 0xFF00
 
 recognise = elf.is_device_image
@@ -34,6 +34,8 @@ def read(span: Span, head: bytes, wanted: Sequence[Target]) -> list[CodeObject]:
             break
     else:
         raise FormatError(f"an AMD GPU ELF file with the unknown OS ABI {image.os_abi}")
+    if code.abi != "hsa":
+        code.listing = (image.section_data(".AMDGPU.disasm") or b"").decode(errors="replace")
     if is_relocatable or image.count_functions() > len(code.kernels):
         _add_symbols(image.symbols(), code)
     return [code]

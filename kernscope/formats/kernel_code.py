@@ -1,5 +1,7 @@
 """`amd_kernel_code_t`: the 256-byte header before the code of a V2 or Mesa kernel. Names are the assembler's."""
 
+from collections.abc import Mapping
+
 from kernscope.binary import elf
 from kernscope.formats.descriptor import PROPERTIES, RSRC1, RSRC2, SHARED_FIELDS, Field
 from kernscope.formats.records import UNRECORDED_ARGS, UNSTATED, Kernel
@@ -63,6 +65,15 @@ ASSEMBLER_FIELDS = (
 # fmt: on
 
 FIELD = {field.name: field for field in reversed(FIELDS)}
+_DEFAULTS = {
+    "amd_code_version_major": 1,
+    "amd_code_version_minor": 2,
+    "amd_machine_kind": 1,
+    "kernel_code_entry_byte_offset": SIZE,
+    "wavefront_size": 6,
+    "call_convention": -1,
+    **{f"{segment}_segment_alignment": 4 for segment in ("kernarg", "group", "private")},
+}
 
 
 def read_headers(image: elf.Elf, symbols: list[elf.Symbol]) -> list[Kernel]:
@@ -74,6 +85,15 @@ def read_headers(image: elf.Elf, symbols: list[elf.Symbol]) -> list[Kernel]:
             kernels.append(from_header(symbol.name, header))
             kernels[-1].code_bytes = symbol.size & 0xFFFFFFFF or UNSTATED
     return kernels
+
+
+def to_bytes(values: Mapping[str, int]) -> bytes:
+    """Assemble the values of an `.amd_kernel_code_t` block."""
+    header, given = bytearray(SIZE), _DEFAULTS | dict(values)
+    for field in (*FIELD.values(), *ASSEMBLER_FIELDS):
+        if field.name in given:
+            field.store(header, given[field.name])
+    return bytes(header)
 
 
 def from_header(symbol: str, header: bytes) -> Kernel:

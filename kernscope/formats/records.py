@@ -41,6 +41,7 @@ class Extra(Struct, gc=False):
     stage: str | None = None
     arch_vgprs: int | None = None
     allocated_vgprs: int | None = None
+    vgpr_blocks: int | None = None
     allocated_sgprs: int | None = None
     allocated_lds_bytes: int | None = None
     allocated_scratch_bytes: int | None = None
@@ -53,6 +54,7 @@ class Extra(Struct, gc=False):
     pixel_input_address: int | None = None
     gprs: int | None = None
     stack_entries: int | None = None
+    kills_pixels: bool | None = None
 
 
 class Kernel(Struct, gc=False):
@@ -82,6 +84,15 @@ class Kernel(Struct, gc=False):
         """Return the extra figures, to be filled in."""
         self.extra = self.extra or Extra()
         return self.extra
+
+    def fill_from(self, other: "Kernel") -> None:
+        """Take from another record of this kernel the figures that this one leaves unstated."""
+        for name in FIGURES:
+            if getattr(self, name) == UNSTATED:
+                setattr(self, name, getattr(other, name))
+
+
+FIGURES = tuple(spec.name for spec in msgspec.structs.fields(Kernel) if spec.default == UNSTATED)
 
 
 class Function(Struct):

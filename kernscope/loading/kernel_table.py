@@ -15,14 +15,9 @@ from kernscope.analysis.names import display_names
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
 from kernscope.formats.descriptor import FIELD
-from kernscope.formats.records import Arg, Extra, Kernel, decode_args
+from kernscope.formats.records import FIGURES, Arg, Extra, Kernel, decode_args
 from kernscope.hardware.occupancy import SGPR_STEP
 from kernscope.hardware.processors import PROCESSORS, Processor
-
-_STATED = (
-    *("vgprs", "agprs", "sgprs", "vgpr_spills", "sgpr_spills", "scratch_bytes", "static_lds_bytes", "kernarg_bytes"),
-    *("kernarg_align", "wave_size", "max_workgroup_size", "dynamic_stack", "wgp_mode", "code_bytes"),
-)
 
 
 class KernelTable:
@@ -36,7 +31,7 @@ class KernelTable:
             name: code_objects[name].array.take(code_object) for name in ("arch", "target", "file")
         }
         # Figures are plain arrays until the end, with -1 for unknown.
-        self._figures = {name: np.fromiter(map(attrgetter(name), kernels), np.int64, len(kernels)) for name in _STATED}
+        self._figures = {name: np.fromiter(map(attrgetter(name), kernels), np.int64, len(kernels)) for name in FIGURES}
         self._add_extras()
         self._add_names()
         self._add_layouts()
