@@ -77,6 +77,11 @@ KERNELS = _table(
     Column("pixel_input_address", INT, "Pixel inputs addressed", "SPI_PS_INPUT_ADDR", "", True),
     Column("gprs", INT, "GPRs", "R600: four-component registers", "", True),
     Column("stack_entries", INT, "Stack entries", "R600: size of the control-flow stack", "", True),
+    Column("workgroups", INT, "Workgroups", "The grid's size, from `launch()` or a trace", "", True),
+    Column("compute_units", INT, "Compute units", "Of the GPU given to `launch()`; NA for kernels that are built for another", "", True),
+    Column("resident_workgroups", INT, "Workgroups at once", "How many that whole GPU holds", "", True),
+    Column("rounds", INT, "Rounds", "`workgroups` over `resident_workgroups`, rounded up", "", True),
+    Column("last_round_fill", FLOAT, "Last round's fill", "How full the last round is: above 0, up to 1", "", True),
     Column("kills_pixels", BOOL, "Kills pixels", "R600: the pixel shader may discard", "", True),
     _TARGET,
     Column("base_name", TEXT, "Function", "The bare function name: no namespace, template arguments or parameters"),
@@ -154,6 +159,19 @@ RUNS_ON = _table(
     Column("override", TEXT, "Override", "The value of `HSA_OVERRIDE_GFX_VERSION` that would make it load"),
     Column("targets", TEXT, "Targets", "All the targets that are present"),
     Column("bundle", INT, "Bundle", "As in `code_objects`; NA for a bare code object"),
+)
+
+# What `join_trace` has besides the columns of `kernels`.
+TRACE = _table(
+    Column("calls", INT, "Calls", "Dispatches of this kernel with this shape"),
+    Column("total_ns", INT, "Total time", "Their durations, added up", "ns"),
+    Column("share", FLOAT, "Share", "Of all kernels' time: from 0 to 1"),
+    Column("mean_ns", FLOAT, "Mean time", "Of one call", "ns"),
+    Column("match", TEXT, "Match", "`one`; `differs` if the trace contradicts that kernel; `several`; or `none`"),
+    Column("note", TEXT, "Note", "Why the match is not `one`"),
+    Column("kernel", INT, "Kernel", "Its row label in `kernels`"),
+    Column("traced_name", TEXT, "Traced name", "As the trace spells it"),
+    *(Column(f"{what}_{axis}", INT, f"{what.title()} {axis}", "As launched. rocprof records only x times y times z, which is in x", "threads") for what in ("workgroup", "grid") for axis in "xyz"),
 )
 
 PROBLEMS = _table(_FILE, _PLACE, Column("message", "str", "Problem", "What was skipped or is suspect, and why"))

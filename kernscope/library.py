@@ -91,7 +91,14 @@ class Library:
         return Library(self._contents, frames.hand_out(self._kernels).assign(**columns))
 
     def launch(
-        self, workgroup_size: Any = None, dynamic_lds_bytes: Any = None, *, wave_size: int | None = None
+        self,
+        workgroup_size: Any = None,
+        dynamic_lds_bytes: Any = None,
+        *,
+        wave_size: int | None = None,
+        workgroups: Any = None,
+        gpu: str | None = None,
+        compute_units: int | None = None,
     ) -> Library:
         """Return a Library with occupancy worked out for a launch.
 
@@ -103,8 +110,21 @@ class Library:
             LDS added at launch: a number, or one for each kernel.
         wave_size
             32 or 64, for kernels whose file does not record it.
+        workgroups, gpu
+            The grid, given like `workgroup_size`, and a product such as "MI300X". They add the columns `rounds`
+            and `last_round_fill`, which are NA for kernels that are built for another GPU.
+        compute_units
+            For a partition, or for a `gpu` that is only a processor's name.
+
+        Examples
+        --------
+        >>> import kernscope as ks
+        >>> k = ks.example("gemm").launch(256, workgroups=3040, gpu="MI300X").kernel("gemm_naive", arch="gfx942")
+        >>> k.resident_workgroups, k.rounds, k.last_round_fill
+        (2432, 2, 0.25)
         """
-        return Library(self._contents, occupancy.launch(self._kernels, workgroup_size, dynamic_lds_bytes, wave_size))
+        figures = (workgroup_size, dynamic_lds_bytes, wave_size, workgroups, gpu, compute_units)
+        return Library(self._contents, occupancy.launch(self._kernels, *figures))
 
     def kernel(self, key: int | str | None = None, *, arch: str | None = None) -> Kernel:
         """Return the one kernel with this row label, symbol, name or part of a name. Several matches are listed."""
@@ -131,6 +151,29 @@ class Library:
             return runs_on.table(every, gpu, self._contents.problems)
         own = self.code_objects
         return runs_on.table(every[every.index.isin(own.index) | every["bundle"].isin(own["bundle"].dropna())], gpu)
+
+    def join_trace(self, path: str | os.PathLike[str], *, gpu: str | None = None) -> pd.DataFrame:
+        """Return `calls` and `total_ns` per kernel and launch shape, longest first, with that launch's occupancy.
+
+        Parameters
+        ----------
+        path
+            rocprofv3's SQLite output or `kernel_trace.csv`, or rocprof's `results.csv`.
+        gpu
+            The GPU that ran it, where the trace does not say. It picks among the library's targets, and a product
+            adds `rounds` and `last_round_fill`.
+        """
+        from kernscope.analysis import traces
+
+        return traces.join(self._kernels, path, gpu)
+
+    def plot_trace(
+        self, trace: str | os.PathLike[str] | pd.DataFrame, *, gpu: str | None = None, ax: Any = None
+    ) -> Axes:
+        """Draw time against occupancy, from a trace's path or from rows of `join_trace`."""
+        from kernscope.plots.trace import plot_trace
+
+        return plot_trace(trace if isinstance(trace, pd.DataFrame) else self.join_trace(trace, gpu=gpu), ax=ax)
 
     def plot_occupancy(self, *, ax: Any = None) -> Axes:
         """Draw how many kernels reach each occupancy on each processor, by limiter."""

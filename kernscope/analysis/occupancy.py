@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kernscope import columns
-from kernscope.analysis import frames
+from kernscope.analysis import frames, grid
 from kernscope.analysis.frames import numbers
 from kernscope.errors import UsageError
 from kernscope.hardware import occupancy as model
@@ -17,6 +17,7 @@ from kernscope.hardware.targets import find_processor
 
 SIZE_SOURCES = ("launch", "required", "maximum", "assumed")
 USUAL_SIZE = 256
+GRID_COLUMNS = ("workgroups", "compute_units", "resident_workgroups", "rounds", "last_round_fill")
 _STAND_IN = PROCESSORS["gfx900"].unit()  # keeps the arithmetic defined in rows whose results are NA
 
 
@@ -112,6 +113,9 @@ def launch(
     workgroup_size: ArrayLike | None = None,
     dynamic_lds_bytes: ArrayLike | None = None,
     wave_size: int | None = None,
+    workgroups: ArrayLike | None = None,
+    gpu: str | None = None,
+    compute_units: int | None = None,
 ) -> pd.DataFrame:
     """Return the table with occupancy worked out for a launch. Each figure is one number, or one for each row."""
     launched = kernels.copy(deep=False)
@@ -121,20 +125,40 @@ def launch(
         launched["wave_size"] = kernels["wave_size"].fillna(wave_size)
     was_launched = frames.truth(kernels["workgroup_size_source"] == "launch")
     sizes = np.where(was_launched, numbers(kernels["workgroup_size"]), -1)
-    if isinstance(workgroup_size, tuple):  # x, y and z
-        workgroup_size = whole_numbers("workgroup_size", workgroup_size, least=1).prod()
     if workgroup_size is not None:
-        sizes = per_row("workgroup_size", workgroup_size, kernels.index, least=1)
+        sizes = _extent("workgroup_size", workgroup_size, kernels.index)
     if dynamic_lds_bytes is not None:
         launched["dynamic_lds_bytes"] = frames.integers(per_row("dynamic_lds_bytes", dynamic_lds_bytes, kernels.index))
+    if gpu is not None:
+        units = None if compute_units is None else int(per_row("compute_units", compute_units, pd.Index([0]), 1)[0])
+        launched = launched.assign(**grid.on_gpu(launched, gpu, units))
+    elif compute_units is not None or (workgroups is not None and "compute_units" not in kernels):
+        raise UsageError("To see how a grid fills a GPU, name the GPU: launch(workgroups=1000, gpu='MI300X').")
+    if workgroups is not None:
+        launched["workgroups"] = frames.integers(_extent("workgroups", workgroups, kernels.index))
     launched = launched.assign(lds_bytes=total_lds(launched), **choose_sizes(launched, sizes))
-    return launched.assign(**evaluate(launched))
+    launched = launched.assign(**evaluate(launched))
+    return launched.assign(**grid.rounds(launched))
+
+
+def _extent(name: str, given: Any, index: pd.Index) -> np.ndarray:
+    """Like `per_row`, but a tuple is x, y and z."""
+    if isinstance(given, tuple):
+        if not 1 <= len(given) <= 3:
+            raise UsageError(f"A tuple for {name} is (x, y, z). For one number per kernel, give a list.")
+        given = whole_numbers(name, given, least=1).prod(dtype=float)
+    return per_row(name, given, index, least=1)
 
 
 def whole_numbers(name: str, given: Any, least: int = 0) -> np.ndarray:
     """Return what a user gave as an array of integers, or say what is wrong with it."""
-    values = np.asarray(given)
-    if values.dtype.kind not in "iuf" or not np.all((values >= least) & (values < 1 << 32) & (values % 1 == 0)):
+    try:
+        values = np.asarray(given)
+    except ValueError:  # ragged
+        values = np.asarray(given, object)
+    if values.dtype.kind not in "iuf" or not np.all(
+        (values >= least) & (values < 2.0**32) & (values == values.round())
+    ):
         raise UsageError(f"{name} takes whole numbers from {least} up, not {np.array2string(values, threshold=6)}.")
     return values.astype(np.int64)
 

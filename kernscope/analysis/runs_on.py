@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from functools import cache
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -93,14 +92,8 @@ def _values(column: pd.Series) -> list[Any]:
     return column.astype(object).where(column.notna(), None).tolist()
 
 
-@cache
-def _target(name: str) -> Target:
-    arch, *features = name.split(":")
-    return Target(arch, tuple(features))
-
-
 def _targets(names: Iterable[str | None]) -> tuple[Target, ...]:
-    return tuple(_target(name) for name in names if name)
+    return tuple(targets.split(name) for name in names if name)
 
 
 def _by_age(present: Collection[Target]) -> list[str]:

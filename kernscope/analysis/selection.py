@@ -47,8 +47,7 @@ def by_mask(kernels: pd.DataFrame, mask: Any) -> np.ndarray:
 def by_target(kernels: pd.DataFrame, gpu: str) -> np.ndarray:
     """Return the rows built for a processor, a product or a target."""
     wanted, column = targets.parse(gpu), kernels["target"]
-    present = [name.split(":") for name in column.cat.categories]
-    return _rows_of(column, [wanted.admits(targets.Target(arch, tuple(features))) for arch, *features in present])
+    return _rows_of(column, [wanted.admits(targets.split(name)) for name in column.cat.categories])
 
 
 def _rows_of(column: pd.Series, matching_categories: Any) -> np.ndarray:

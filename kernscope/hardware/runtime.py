@@ -46,6 +46,18 @@ def choose(gpu: Target, offered: Iterable[Target]) -> Target | None:
     return min(fitting, key=lambda code: (kinship(gpu, code), -len(code.features)), default=None)
 
 
+def preference(gpu: str, code: Target) -> int | None:
+    """Rank code for a GPU that is known to have run some: the runtime's choice first, then what other settings allow.
+
+    None is for code that the GPU cannot run, with the features that `gpu` states.
+    """
+    usual = device(gpu)
+    akin = kinship(usual, code)
+    if akin is None or not targets.parse(gpu).admits(code._replace(arch=usual.arch)):
+        return None
+    return akin + (PORTABLE + 1) * len(unmet(usual, code))
+
+
 def stand_ins(gpu: Target) -> list[Target]:
     """Return what `HSA_OVERRIDE_GFX_VERSION` could plausibly make a GPU report: its relatives, the likeliest first.
 

@@ -51,6 +51,13 @@ def from_flags(flags: int, version: int | None) -> Target:
     return Target(arch, tuple(f"{name}{'-+'[setting - 2]}" for name, setting in settings if setting >= 2))
 
 
+@cache
+def split(name: str) -> Target:
+    """Undo `str(target)`, for a value of the `target` column."""
+    arch, *features = name.split(":")
+    return Target(arch, tuple(features))
+
+
 def from_text(text: str) -> Target | None:
     """Find the target in a triple such as `amdgcn-amd-amdhsa--gfx90a:xnack+`, or V3's `…gfx906+xnack+sram-ecc`."""
     found = _IN_TEXT.search(text)
