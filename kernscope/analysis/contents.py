@@ -20,6 +20,10 @@ class Found(msgspec.Struct):
     size: int
     code: CodeObject
 
+    def read(self) -> bytes:
+        """Read it from its file again. Raises `FileChangedError` if that is no longer the same."""
+        return dict(self.source.reopen([self.place.route]))[self.place.route]
+
 
 class Problem(msgspec.Struct, frozen=True):
     file: str
@@ -42,6 +46,4 @@ class Contents:
         return self.layouts[self.layout_of[kernel]]
 
     def image_of(self, code_object: int) -> bytes:
-        """Read a code object from its file again. Raises `FileChangedError` if that is no longer the same."""
-        found = self.found[code_object]
-        return dict(found.source.reopen([found.place.route]))[found.place.route]
+        return self.found[code_object].read()

@@ -40,6 +40,8 @@ def describe(span: Span) -> str:
         return "a Windows binary"
     if head[257:262] == b"ustar":
         return "a tar archive (unpack it first)"
+    if b"target triple = " in head and b"amdgcn" in head:
+        return "LLVM IR, which has no registers yet (compile it first, for instance with kernscope.compile)"
     if b"__global__" in head or b"__kernel" in head:
         return "source text (compile it first, for instance with kernscope.compile)"
     return "binary data of an unknown format" if b"\0" in head else "a text file"

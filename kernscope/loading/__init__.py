@@ -8,13 +8,13 @@ from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from typing import Any
 
+from kernscope.analysis.contents import Found
 from kernscope.containers import triton
 from kernscope.errors import KernscopeWarning, NoCodeError
-from kernscope.formats.portable import WHY_NO_KERNELS
 from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
 from kernscope.library import Library
-from kernscope.loading import tables
+from kernscope.loading import repeats, split, tables
 from kernscope.loading.files import Input, Inputs
 from kernscope.loading.progress import Progress
 from kernscope.loading.scan import Harvest, scan
@@ -61,9 +61,10 @@ def load(
                 harvest.extend(scan(given.inputs, wanted, bar.report))
             else:
                 _spread(executor, given.inputs, wanted, bar, harvest)
-        if all(item.code.format in WHY_NO_KERNELS for item in harvest.found):
+        split.follow(harvest, given.inputs, wanted)
+        if not any(map(_is_usable, harvest.found)):
             raise NoCodeError(printable(_why_nothing(given, wanted, harvest)))
-        library = Library(*tables.build(harvest.found, harvest.problems))
+        library = Library(*tables.build(repeats.without_repeats(harvest.found), harvest.problems))
     if len(problems := library.problems):
         first = _sentence(*problems.iloc[0])
         message = f"{count(len(problems), 'problem')} while loading; see .problems. The first: {first}"
@@ -98,6 +99,11 @@ def _spread(executor: Executor, inputs: list[Input], wanted: Sequence[Target], b
     finally:
         for future in futures:
             future.cancel()
+
+
+def _is_usable(item: Found) -> bool:
+    """A sound code object may have no kernels; one with nothing but problems is as good as none."""
+    return bool(item.code.kernels or item.code.functions or not item.code.problems)
 
 
 def _sentence(file: str, place: str, message: str) -> str:

@@ -69,7 +69,7 @@ class Inputs:
         self.names.append(given)
         path = os.path.expanduser(given)
         if "\0" in path:
-            self.problems.append(Problem(_printable(given), "", "no such file or folder"))
+            self.problems.append(Problem(printable_path(given), "", "no such file or folder"))
         elif not self._add_existing(path, is_named=True):
             is_pattern = glob.escape(path) != path
             matches = sorted(_expand(path)) if is_pattern else []
@@ -77,7 +77,7 @@ class Inputs:
                 self._add_existing(match, is_named=False)
             if not matches:
                 self.problems.append(
-                    Problem(_printable(given), "", "matches no file" if is_pattern else _missing(path))
+                    Problem(printable_path(given), "", "matches no file" if is_pattern else _missing(path))
                 )
 
     def _add_existing(self, path: str, is_named: bool) -> bool:
@@ -100,7 +100,7 @@ class Inputs:
     def _add_file(self, name: str, real: str, is_named: bool) -> None:
         if real not in self._seen:
             self._seen.add(real)
-            self.inputs.append(Input(Source(_printable(name), real), is_named))
+            self.inputs.append(Input(Source(printable_path(name), real), is_named))
 
     def _add_folder(self, top: str) -> None:
         """Links come last, so that a file goes by its own name. A link to a folder above would lead out: skip it."""
@@ -125,7 +125,7 @@ class Inputs:
                 with os.scandir(folder) as listed:
                     entries = sorted(listed, key=lambda entry: entry.name)
             except OSError as error:
-                self.problems.append(Problem(_printable(folder), "", cause(error)))
+                self.problems.append(Problem(printable_path(folder), "", cause(error)))
                 continue
             prefix, below = os.path.join(real, ""), []
             for entry in entries:
@@ -149,7 +149,7 @@ def _expand(pattern: str) -> Iterator[str]:
             yield from _expand(os.path.join(glob.escape(folder if top else folder[2:]), rest))
 
 
-def _printable(path: str) -> str:
+def printable_path(path: str) -> str:
     """File names need not be valid UTF-8, but table cells must be."""
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 

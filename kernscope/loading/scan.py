@@ -15,8 +15,8 @@ from kernscope.errors import FileChangedError
 from kernscope.formats.records import CodeObject
 from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
-from kernscope.loading import side_files
 from kernscope.loading.files import Input
+from kernscope.loading.side_files import SideFiles
 
 
 class Harvest(msgspec.Struct):
@@ -52,15 +52,18 @@ class Scanner:
         self._symbols: dict[str, tuple[str, Raw]] = {}
 
     def read(
-        self, item: Input, report: Callable[[float], None], only: Callable[[Place], bool] | None = None
+        self,
+        item: Input,
+        report: Callable[[float], None] = lambda share: None,
+        only: Callable[[Place], bool] | None = None,
     ) -> Harvest:
         """Read one file, or `only` some of its members. Of a file that changes meanwhile, nothing is kept."""
-        source, harvest = item.source, Harvest()
+        source, harvest, side_files = item.source, Harvest(), SideFiles(item)
         try:
             with source as span:
                 for place, part in Walk(span, only):
                     if isinstance(part, Leaf):
-                        self._read_leaf(item, place, part, harvest)
+                        side_files.offer(place, part.span, self._read_leaf(item, place, part, harvest))
                         if place.route and part.span.stream is span.stream:
                             report(part.span.start / span.size)
                     elif isinstance(part, Damage):
@@ -74,16 +77,17 @@ class Scanner:
             return Harvest(problems=[Problem(source.name, "", "changed while it was being read: load it again")])
         except READ_ERRORS as error:
             return Harvest(problems=[Problem(source.name, "", cause(error))])
+        side_files.complete()
         return harvest
 
-    def _read_leaf(self, item: Input, place: Place, leaf: Leaf, harvest: Harvest) -> None:
+    def _read_leaf(self, item: Input, place: Place, leaf: Leaf, harvest: Harvest) -> list[CodeObject]:
         source = item.source
         try:
             objects = formats.read(leaf.span, leaf.head, self._wanted)
         except READ_ERRORS as error:
             if self._is_wanted(targets.from_text(place.target)):
                 harvest.problems.append(Problem(source.name, str(place), cause(error)))
-            return
+            return []
         if place.is_code and not objects:
             message = f"should be a code object, but is {identify.describe(leaf.span)}"
             harvest.problems.append(Problem(source.name, str(place), message))
@@ -96,10 +100,9 @@ class Scanner:
                 harvest.passed_over.add(str(code.target))
                 continue
             self._share(code)
-            if not place.route:
-                side_files.complete_triton(item, code)
             offset = leaf.span.start if place.stored_share is None else None
-            harvest.found.append(Found(source, place, offset, leaf.span.size, code))
+            harvest.found.append(Found(source, place, offset, leaf.span.size // len(objects), code))
+        return objects
 
     def _is_wanted(self, target: Target | None) -> bool:
         return not self._wanted or target is None or any(choice.admits(target) for choice in self._wanted)

@@ -67,7 +67,7 @@ def _code_objects(found: list[Found]) -> pd.DataFrame:
 def _bundle_key(item: Found) -> Hashable:
     if item.place.bundle is None:
         return None
-    if isinstance(item.place.bundle[1], str):  # a kpack key: its alternatives are spread over a folder's archives
+    if isinstance(item.place.bundle[1], str):  # a name: its alternatives are spread over the files of a folder
         return os.path.dirname(item.source.path), item.place.bundle[1]
     return item.source.name, item.place.bundle
 
