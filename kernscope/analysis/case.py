@@ -170,10 +170,7 @@ class Case:
         return shares | {"lds": Share(unit.lds_pool, groups, self.lds_bytes, rounding, 0)}
 
     def curves(self) -> dict[str, Curve]:
-        """Vary each resource in turn, holding the others.
-
-        Registers and LDS take a new build, so they start from `unpadded`. The size does not, and keeps the padding.
-        """
+        """Vary each resource in turn, holding the others. Whatever takes a new build starts from `unpadded`."""
         unit, now, bare = self.unit, self.solved, self.unpadded()
         at = {"vgpr": bare.allocated_vgprs, "sgpr": bare.allocated_sgprs, "lds": self.lds_bytes}
         ranges = {
@@ -183,9 +180,13 @@ class Case:
         }
         curves = {}
         for name, (most, step, budget) in ranges.items():
-            x = np.unique(np.append(np.arange(0, most + 1, step), [most, at[name]]))
-            goal = int(budget) if now.has_next and budget < at[name] else None
-            curves[name] = Curve(x, self.solve(**(at | {name: x})).occupancy, at[name], goal)
-        sizes = np.unique(np.append(np.arange(0, MAX_WORKGROUP_SIZE + 1, self.wave_size), self.workgroup_size))
-        any_size = model.solve(unit, self.allocated_vgprs, self.allocated_sgprs, self.lds_bytes, np.maximum(sizes, 1))
-        return curves | {"workgroup_size": Curve(sizes, any_size.occupancy, self.workgroup_size, None)}
+            x = np.append(np.arange(0, most, step), most)
+            goal = budget if now.has_next and budget < at[name] else None
+            curves[name] = Curve(x, bare.solve(**{name: x}).occupancy, at[name], goal)
+        edges = [min(size, MAX_WORKGROUP_SIZE) for size in (self.max_size, self.required_size or 0)]
+        x = np.unique([*range(0, MAX_WORKGROUP_SIZE + 1, self.wave_size), *edges])
+        sizes = np.maximum(x, 1)
+        vgprs = np.where(self.allows(sizes), self.allocated_vgprs, bare.allocated_vgprs)
+        sgprs = np.where(self.allows(sizes), self.allocated_sgprs, bare.allocated_sgprs)
+        any_size = model.solve(unit, vgprs, sgprs, self.lds_bytes, sizes)
+        return curves | {"workgroup_size": Curve(x, any_size.occupancy, self.workgroup_size, None)}

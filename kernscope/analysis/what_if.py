@@ -15,6 +15,7 @@ from kernscope.errors import UsageError
 from kernscope.hardware import occupancy as model
 from kernscope.hardware.processors import NAMEABLE_VGPRS, PROCESSORS, Processor
 from kernscope.hardware.targets import find_processor
+from kernscope.text import listing
 
 USUAL_GPUS = ("gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1102", "gfx1201")
 _INPUTS = (
@@ -61,6 +62,11 @@ class Figures:
         return PROCESSORS[self.arch]
 
     @property
+    def hardware(self) -> tuple[str, int, bool]:
+        """All that decides what a compute unit offers."""
+        return self.arch, self.wave_size, self.wgp_mode
+
+    @property
     def vgprs(self) -> int:
         """What a wave needs of the VGPR file, AGPRs included."""
         return int(model.total_vgprs(self.processor, self.arch_vgprs, self.agprs))
@@ -82,6 +88,8 @@ class Figures:
 
     def on(self, processor: Processor) -> "Figures":
         """Move to another processor. Without AGPRs, their values take VGPRs; a wave size stays if it was a choice."""
+        if processor.name == self.arch:
+            return self
         keeps_waves = len(self.processor.wave_sizes) > 1 and self.wave_size in processor.wave_sizes
         moved = replace(
             self,
@@ -93,7 +101,22 @@ class Figures:
             return replace(moved, arch_vgprs=self.arch_vgprs + self.agprs, agprs=0)
         if self.arch_vgprs > NAMEABLE_VGPRS:
             return replace(moved, arch_vgprs=NAMEABLE_VGPRS, agprs=self.agprs + self.arch_vgprs - NAMEABLE_VGPRS)
-        return moved
+        return moved if moved.is_nameable else moved.with_vgprs(moved.vgprs)
+
+    def check(self) -> None:
+        """Refuse what the GPU does not have. Too much of what it has is only a kernel that cannot launch."""
+        processor = self.processor
+        if self.wave_size not in processor.wave_sizes:
+            sizes = listing([str(size) for size in processor.wave_sizes])
+            raise UsageError(f"{self.arch} has no wave size {self.wave_size}, only {sizes}.")
+        if self.agprs and not processor.agprs:
+            raise UsageError(f"{self.arch} has no AGPRs.")
+        if not (self.wgp_mode or processor.has_wgp):
+            raise UsageError(f"{self.arch} has no choice of CU and WGP mode.")
+        if not self.is_nameable:
+            raise UsageError(
+                f"{self.arch} has at most {NAMEABLE_VGPRS} VGPRs and as many AGPRs. Give a total as vgprs."
+            )
 
     def inputs(self) -> dict[str, Any]:
         """Return the columns of `kernels` that these figures stand for."""
@@ -107,7 +130,7 @@ def launch_rules(row: Row) -> dict[str, Any]:
     return {name: row[name] for name in ("max_workgroup_size", "required_workgroup_size", "stage")}
 
 
-def evaluate(inputs: Sequence[Row]) -> list[Row]:
+def evaluate(inputs: Sequence[Row]) -> list[dict[str, Any]]:
     """Complete rows with the code that fills `kernels`. Any column that is not given is unknown."""
     table = {name: frames.column([row.get(name) for row in inputs], columns.INT) for name in _INPUTS}
     table["arch"] = frames.texts([row["arch"] for row in inputs])

@@ -16,11 +16,12 @@ from kernscope.plots import style
 from kernscope.text import clip, count
 
 WORKGROUP_COLOURS = (style.ORANGE, style.SKY, style.GREEN, style.YELLOW, style.PURPLE, style.VERMILION)
-_LOSSES = {"rounding": "lost to rounding", "padding": "padding"}
+_LOSSES = ("rounding", "padding")
 # The axes are 100 wide. Each row is 1 high, and they count downwards.
-_COLUMNS = {"slots": (0.0, 27.0), "vgpr": (29.5, 40.0), "sgpr": (72.0, 28.0)}  # left edge and width
+_COLUMNS = {"slots": (0.0, 26.0), "vgpr": (28.0, 37.0), "sgpr": (67.0, 33.0)}  # left edge and width
 _COLUMNS_WITHOUT_SGPRS = {"slots": (0.0, 52.0), "vgpr": (54.5, 45.5)}
 _BAR, _HEADING = 0.84, 1.4
+_FREE = (style.GREY, 0.18)
 _INCHES_PER_ROW = 0.27
 _BOX = np.array([Path.MOVETO, Path.LINETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY], Path.code_type)
 
@@ -61,13 +62,15 @@ class ComputeUnit:
         self._totals = {
             name: ax.text(left, y - 0.2, "", fontsize=style.SMALL) for name, (left, y) in self._corners().items()
         }
-        handles = [
-            Patch(color=WORKGROUP_COLOURS[0], label="used: one colour and number for each workgroup"),
-            *(Patch(color=fills[name][0], alpha=fills[name][1], label=words) for name, words in _LOSSES.items()),
-            Patch(color=style.GREY, alpha=0.16, label="free"),
-        ]
-        padded = any(share.padding for share in case.shares().values())
-        style.legend(ax, [handle for handle in handles if padded or handle.get_label() != "padding"], below=3)
+        keys = {
+            WORKGROUP_COLOURS[0]: "used, with a colour for each workgroup",
+            "rounding": "lost to rounding"
+            + (" (SGPRs also to the trap handler)" if unit.sgpr_file and unit.sgpr_trap else ""),
+        }
+        if any(share.padding for share in case.shares().values()):
+            keys["padding"] = "padded by the compiler"
+        handles = [Patch(facecolor=fills[name], label=words) for name, words in keys.items()]
+        style.legend(ax, [*handles, Patch(facecolor=_FREE, label="free")], below=3)
 
     def update(self, case: Case) -> list[Artist]:
         """Show a case, and return the artists that moved."""
@@ -94,7 +97,7 @@ class ComputeUnit:
         for wave, number in enumerate(self._numbers):
             number.set_text(str(groups[wave] + 1) if wave < len(groups) else "")
         self._totals["slots"].set_text(
-            f"{count(solved.groups, 'workgroup')} in {len(groups)}, {len(self._numbers) - len(groups)} free"
+            f"{len(groups)} used by {count(solved.groups, 'workgroup')}, {len(self._numbers) - len(groups)} free"
         )
         return [*self._fills.values(), *self._numbers, *self._totals.values()]
 
@@ -112,7 +115,7 @@ class ComputeUnit:
         files = [
             (*self._columns[name], simd) for name in self._columns if name != "slots" for simd in range(unit.simds)
         ]
-        self._add_boxes([*self._slots(), *files, (0, 100, self._lds_row)], "free", style.GREY, 0.16)
+        self._add_boxes([*self._slots(), *files, (0, 100, self._lds_row)], "free", *_FREE)
         headings = {
             "slots": f"Wave slots of one {case.unit_name}: {unit.simds} × {unit.slots}",
             "vgpr": f"VGPRs: {unit.simds} × {unit.vgpr_file:,}",
@@ -144,7 +147,5 @@ def _path(boxes: list[tuple[float, float, float]]) -> Path:
 
 
 def _totals(share: Share) -> str:
-    losses = [
-        f"{getattr(share, name) * share.holders:,} {words}" for name, words in _LOSSES.items() if getattr(share, name)
-    ]
+    losses = [f"{getattr(share, name) * share.holders:,} {name}" for name in _LOSSES if getattr(share, name)]
     return ", ".join([f"{share.used * share.holders:,} used", *losses, f"{share.free:,} free"])

@@ -11,7 +11,6 @@ from matplotlib.patches import Patch
 from kernscope.analysis import summary
 from kernscope.analysis.case import Row, why_unknown
 from kernscope.analysis.what_if import Figures, across_gpus
-from kernscope.hardware.products import PRODUCTS
 from kernscope.plots import style
 from kernscope.text import clip, count, show
 
@@ -49,11 +48,7 @@ def plot_gpus(row: Row, gpus: Iterable[str] | None = None, *, ax: Axes | Figure 
 
 
 def _name(gpu: Any) -> str:
-    """Write the name that was asked for, or for a processor its best-known product."""
-    products = [product.name for product in PRODUCTS if product.processor == gpu.arch]
-    if gpu.Index != gpu.arch:
-        return clip(f"{gpu.Index} ({gpu.arch})", 30)
-    return f"{gpu.arch} ({products[0] if products else gpu.family})"
+    return clip(f"{gpu.Index} ({gpu.family if gpu.Index == gpu.arch else gpu.arch})", 30)
 
 
 def _result(gpu: Any) -> str:

@@ -11,10 +11,9 @@ from matplotlib.patches import Polygon
 from kernscope.analysis import findings, summary
 from kernscope.analysis.case import RESOURCES, Case, Curve, Row, why_unknown
 from kernscope.errors import UsageError
-from kernscope.hardware.occupancy import LIMITERS
 from kernscope.hardware.processors import KIB
 from kernscope.plots import style
-from kernscope.text import clip, count, show
+from kernscope.text import clip, count
 
 _AXIS_LABELS = {
     "vgpr": "VGPRs per lane",
@@ -22,6 +21,8 @@ _AXIS_LABELS = {
     "lds": "LDS per workgroup (KiB)",
     "workgroup_size": "Threads per workgroup",
 }
+START_COLOUR = style.ORANGE
+_CHARACTER = 0.034  # the width of one in a note, as a share of a chart's
 
 
 def plot_occupancy(row: Row, *, ax: Axes | Figure | Sequence[Axes] | None = None, title: bool = True) -> np.ndarray:
@@ -66,6 +67,11 @@ class StepCharts:
         }
         panels[0].set_ylabel("Waves per SIMD", fontsize=style.NORMAL)
 
+    def mark_start(self, start: Case, *, with_height: bool) -> None:
+        """Mark where a kernel began: its figures and, `with_height`, its occupancy."""
+        for name, curve in start.curves().items():
+            self._charts[name].mark(curve.at, start.solved.occupancy if with_height else 0)
+
     def update(self, case: Case) -> list[Artist]:
         """Show a case, and return the artists that moved."""
         return [artist for name, curve in case.curves().items() for artist in self._charts[name].update(curve, case)]
@@ -83,65 +89,69 @@ class _Chart:
         ax.set_xlabel(_AXIS_LABELS[resource], fontsize=style.NORMAL)
         ax.spines["left"].set_bounds(0, slots)
         ax.grid(axis="y", color=style.GREY, alpha=0.2, linewidth=0.6)
-        self._area = ax.add_patch(Polygon([(0, 0)], linewidth=0))
-        (self._line,) = ax.plot([], [], drawstyle="steps-pre", solid_capstyle="butt")
-        (self._barred,) = ax.plot([], [], drawstyle="steps-pre", color=style.GREY, linewidth=1, linestyle=":")
-        (self._goal,) = ax.plot([], [], "o", markersize=6, markerfacecolor="none", color=style.ink(), clip_on=False)
-        (self._dot,) = ax.plot([], [], "o", markersize=7, color=style.ink(), clip_on=False, zorder=5)
-        self._note = ax.annotate(
-            "", (0, 0), (6, 5), textcoords="offset points", fontsize=style.SMALL, annotation_clip=False
-        )
+        self._area = Polygon([(0, 0)], linewidth=0)
+        ax.add_patch(self._area)
+        (self._line,) = ax.plot([], [], drawstyle="steps-pre", solid_capstyle="butt", label="_allowed")
+        (self._barred,) = ax.plot([], [], ":", drawstyle="steps-pre", color=style.GREY, linewidth=1, label="_barred")
+        (self._goal,) = ax.plot([], [], "o", markersize=6, markerfacecolor="none", color=style.ink(), label="_goal")
+        (self._dot,) = ax.plot([], [], "o", markersize=7, color=style.ink(), zorder=5, label="_kernel")
+        self._goal.set_clip_on(False)
+        self._dot.set_clip_on(False)
+        self._note = ax.text(0, 0, "", fontsize=style.SMALL)
         self._heading = ax.text(0, 1.03, "", transform=ax.transAxes, fontsize=style.NORMAL)
 
+    def mark(self, at: int, height: float) -> None:
+        self._ax.plot(self._place(at), height, "D", markersize=9, color=START_COLOUR, clip_on=False, label="_start")
+
     def update(self, curve: Curve, case: Case) -> list[Artist]:
-        solved = case.solve()
-        binds = LIMITERS[solved.limiter] == self._resource
+        binds = case.limiter == self._resource
         colour = style.LIMITER_COLOURS[self._resource] if binds else style.GREY
         x, y = curve.x / self._scale, curve.y
-        largest = (case.required_size or case.max_size) if self._resource == "workgroup_size" else np.inf
-        allowed = min(int(np.searchsorted(curve.x, largest)) + 1, len(x))  # beyond this it takes a new build
-        self._line.set(data=(x[:allowed], y[:allowed]), color=colour, linewidth=2.2 if binds else 1.3)
-        self._barred.set_data(x[allowed - 1 :], y[allowed - 1 :])
-        outline = self._line.get_path().vertices
-        self._area.set(
-            xy=np.vstack([(0, 0), outline, (x[allowed - 1], 0)]), color=colour, alpha=0.25 if binds else 0.08
-        )
-        self._dot.set_data([min(curve.at / self._scale, self._right)], [float(solved.occupancy)])
-        self._heading.set(
-            text=self._describe(curve, case) + (": the limiter" if binds else ""),
-            fontweight="bold" if binds else "normal",
-        )
-        self._annotate(curve, case, allowed < len(x))
-        return [self._area, self._line, self._barred, self._goal, self._dot, self._note, self._heading]
+        allowed = self._allowed(curve, case)
+        is_barred = len(x[allowed]) < len(x)
+        self._line.set(data=(x[allowed], y[allowed]), color=colour, linewidth=2.2 if binds else 1.3)
+        self._barred.set_data((x, y) if is_barred else ([], []))
+        outline = np.vstack([(x[allowed][0], 0), self._line.get_path().vertices, (x[allowed][-1], 0)])
+        self._area.set(xy=outline, facecolor=colour, alpha=0.25 if binds else 0.08)
+        self._dot.set_data([self._place(curve.at)], [case.solved.occupancy])
+        self._heading.set_text(self._describe(curve) + (": the limiter" if binds else ""))
+        self._heading.set_fontweight("bold" if binds else "normal")
+        self._annotate(curve, case, is_barred)
+        return [self._area, self._barred, self._line, self._goal, self._dot, self._note, self._heading]
 
-    def _describe(self, curve: Curve, case: Case) -> str:
+    def _place(self, amount: int) -> float:
+        return min(amount / self._scale, self._right)
+
+    def _allowed(self, curve: Curve, case: Case) -> slice:
+        """Return the part of the curve that needs no other launch bound, with each of its steps whole."""
+        if self._resource != "workgroup_size":
+            return slice(None)
+        last = min(int(np.searchsorted(curve.x, case.required_size or case.max_size)), len(curve.x) - 1)
+        return slice(last if case.required_size else 0, last + 1)
+
+    def _describe(self, curve: Curve) -> str:
         if self._resource == "lds":
             return f"{curve.at:,} B of LDS" if curve.at else "No LDS"
         noun = {"vgpr": "VGPR", "sgpr": "SGPR", "workgroup_size": "thread"}[self._resource]
         return count(curve.at, noun)
 
     def _annotate(self, curve: Curve, case: Case, is_barred: bool) -> None:
-        top, words, at = case.processor.slots, "", (0.0, 0.0)
-        used = {"vgpr": case.vgprs, "sgpr": case.sgprs}.get(self._resource, curve.at)
+        top = case.processor.slots
+        words, x, y = "", self._right, top
         self._goal.set_data([], [])
         if curve.goal is not None:
-            reached = float(case.solve().next_occupancy)
-            at = (curve.goal / self._scale, reached)
-            self._goal.set_data([at[0]], [at[1]])
-            cut = (
-                f"−{used - curve.goal:,}{' B' if self._resource == 'lds' else ''}"
-                if used > curve.goal
-                else f"unpadded ({used} used)"
-            )
-            words = f"{cut} → {show(reached)} wave{'' if reached == 1 else 's'}"
+            goal, reached = self._place(curve.goal), case.solved.next_occupancy
+            self._goal.set_data([goal], [reached])
+            used = {"vgpr": case.vgprs, "sgpr": case.sgprs}.get(self._resource, curve.at)
+            suffix = " B" if self._resource == "lds" else ""
+            cut = f"−{used - curve.goal:,}{suffix}" if used > curve.goal else f"unpadded ({used} used)"
+            words = f"{cut} → {count(reached, 'wave')}"
+            if goal + len(words) * _CHARACTER * self._right < self._right:  # beside the goal, or else above it all
+                x, y = goal + self._right * 0.04, reached
         elif is_barred:
-            at, words = (self._right, top), "dotted: needs a new launch bound"
+            words = f"dotted: needs a new {'required size' if case.required_size else 'launch bound'}"
         elif self._resource == "sgpr" and not case.processor.sgpr_file:
-            at, words = (self._right, top), f"never a limit on {case.processor.name}"
-        on_left = at[0] > self._right * 0.55
-        self._note.xy = at
-        rise = 5 if not on_left or curve.goal is None else 5 + (max(curve.y) - at[1]) / (top * 1.2) * self._height()
-        self._note.set(text=words, ha="right" if on_left else "left", position=(0 if on_left else 5, rise))
-
-    def _height(self) -> float:
-        return self._ax.bbox.height * 72 / self._ax.figure.dpi
+            words = f"never a limit on {case.processor.name}"
+        self._note.set_text(words)
+        self._note.set_position((x, y + top * 0.055))
+        self._note.set_horizontalalignment("left" if x < self._right else "right")
