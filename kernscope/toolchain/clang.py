@@ -33,6 +33,7 @@ _STAND_INS = {
     "llvm": ["-nogpulib"],
     "asm": [],
 }
+_ALWAYS = ["-O3", "-fno-crash-diagnostics", "-Wno-unused-command-line-argument"]
 _LONGEST_DIAGNOSTICS = 100  # lines
 
 
@@ -62,9 +63,8 @@ class Recipe:
         language = self.code.language
         is_hip = language == "hip"
         flags = [f"--offload-arch={self.target}"] if is_hip else [f"--target={TRIPLE}", f"-mcpu={self.target}"]
-        flags += [*_FLAGS[language], *([] if self.use_rocm else _STAND_INS[language]), "-O3", "-fno-crash-diagnostics"]
-        if language != "llvm":
-            flags += ["-iquote", os.path.dirname(self.code.name) or os.curdir]
+        flags += [*_FLAGS[language], *([] if self.use_rocm else _STAND_INS[language]), *_ALWAYS]
+        flags += ["-iquote", os.path.dirname(self.code.name) or os.curdir]
         if not _has_linker(self.clang.path):  # a relocatable object holds the same figures
             flags += ["-c", "-fhip-emit-relocatable"] if is_hip else ["-c"]
         return [*flags, *(f"-D{name}={value}" for name, value in self.macros.items()), *self.options]
@@ -92,7 +92,7 @@ def build(recipe: Recipe) -> Built:
         source, output = Path(folder, "in", os.path.basename(recipe.code.name)), Path(folder, "out")
         source.parent.mkdir()
         source.write_text(recipe.code.yielding_to(recipe.macros), encoding="utf-8", errors="replace")
-        paths = [] if recipe.code.language == "llvm" else [f"-ffile-prefix-map={source.parent}{os.sep}="]
+        paths = [f"-ffile-prefix-map={source.parent}{os.sep}=", "-fdebug-compilation-dir=."]
         done = run(recipe.clang.path, [*recipe.flags(), *paths, str(source), "-o", str(output)])
         said = _tidied(done.stderr.replace(str(source), recipe.code.name))
         image = output.read_bytes() if output.exists() else b""
