@@ -4,13 +4,12 @@ Both readers return `calls`, `total_ns` and the `KEYS`, with NA for what the fil
 """
 
 import csv
+import itertools
 import os
 import re
 import sqlite3
 import warnings
-from collections.abc import Iterator
 from contextlib import closing
-from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,7 +18,7 @@ import pandas as pd
 
 from kernscope.analysis import grid
 from kernscope.errors import FormatError, KernscopeWarning, UsageError
-from kernscope.text import clip, listing, printable
+from kernscope.text import clip, count, listing, printable
 
 LDS_BLOCK = 512  # what the profilers round LDS up to
 SHAPE = ("workgroup_x", "workgroup_y", "workgroup_z", "grid_x", "grid_y", "grid_z")
@@ -38,6 +37,7 @@ _HEADINGS = {
     **{"wgr": "workgroup_x", "grd": "grid_x", "lds": "lds_block", "arch_vgpr": "vgprs", "accum_vgpr": "agprs"},
     **{"workgroup_size": "workgroup_x", "grid_size": "grid_x", "lds_per_workgroup": "lds_block"},
 }
+_CSV_TEXTS = ("traced_name", "agent")
 _HEADER = re.compile(r"(?i)(?:^|[,;\t])[ \"]*kernel_?name[ \"]*[,;\t]")
 _HEADER_WITHIN = 20  # lines
 _CHUNK_ROWS = 200_000
@@ -103,22 +103,27 @@ def _whole(column: pd.Series, where: str = "") -> pd.Series:
     return texts.astype("Int64")
 
 
+def _warn_left_out(path: Path, what: str) -> None:
+    message = f"{path}: left out {what}: a figure is missing, or the call ends before it starts."
+    warnings.warn(printable(message), KernscopeWarning, stacklevel=6)
+
+
 def _read_csv(path: Path) -> pd.DataFrame:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         line, separator, headings = _find_header(file)
         meanings = _meanings(headings)
-        is_text = {position: name in ("traced_name", "agent") for position, name in meanings.items()}
+        heading_of = {name: headings[position] for position, name in meanings.items()}
         chunks = pd.read_csv(
             file,
             sep=separator,
             header=None,
-            names=range(len(headings)),
-            usecols=list(meanings),
+            names=[meanings.get(position, str(position)) for position in range(len(headings))],
+            usecols=list(heading_of),
             index_col=False,
-            dtype={position: "category" for position in meanings if is_text[position]},
+            dtype=dict.fromkeys(_CSV_TEXTS, "category"),
             dtype_backend="numpy_nullable",
             keep_default_na=False,
-            na_values={position: ["", headings[position]] for position in meanings},  # files joined end to end
+            na_values={name: ["", heading] for name, heading in heading_of.items()},  # files joined end to end
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
@@ -127,25 +132,23 @@ def _read_csv(path: Path) -> pd.DataFrame:
         totals, skipped = [], []
         for chunk in chunks:
             chunk = chunk.set_axis(chunk.index + line + 1).dropna(how="all")
-            for position in (position for position in meanings if not is_text[position]):
-                _refuse_rounded(chunk[position], meanings[position], headings[position])
-                chunk[position] = _whole(chunk[position].rename(headings[position]), "line ")
-            calls = _calls(chunk.rename(columns=meanings))
+            for name in (name for name in heading_of if name not in _CSV_TEXTS):
+                _refuse_rounded(chunk[name], name, heading_of[name])
+                chunk[name] = _whole(chunk[name].rename(heading_of[name]), "line ")
+            calls = _calls(chunk)
             skipped += chunk.index.difference(calls.index).tolist()
             totals.append(total(calls, [name for name in calls if name in (*KEYS, "agent")]))
     if skipped:
-        lines = listing([f"{number:,}" for number in skipped], 5)
-        message = f"{path}: left out line {lines}: a figure is missing, or the call ends before it starts."
-        warnings.warn(printable(message), KernscopeWarning, stacklevel=5)
+        _warn_left_out(path, f"line {listing([f'{number:,}' for number in skipped], 5)}")
     launches = pd.concat(totals, ignore_index=True)
     if "agent" in launches:
-        launches = launches.astype({"agent": object}).join(_agents_beside(path), on="agent")
+        launches = launches.astype({"agent": str}).join(_agents_beside(path), on="agent")
     return launches
 
 
 def _find_header(file: IO[str]) -> tuple[int, str, list[str]]:
     """Return the header's line number, its separator and its headings. A spreadsheet may put a title above it."""
-    for number, line in enumerate(islice(iter(lambda: file.readline(1 << 20), ""), _HEADER_WITHIN), 1):
+    for number, line in enumerate(itertools.islice(iter(lambda: file.readline(1 << 20), ""), _HEADER_WITHIN), 1):
         if _HEADER.search(line.rstrip() + ","):
             separator = max(",;\t", key=line.count)
             return number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -206,14 +209,19 @@ def _read_database(path: Path) -> pd.DataFrame:
     with closing(sqlite3.connect(uri, uri=True)) as database:
         database.text_factory = lambda data: data.decode(errors="replace")
         size = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
-        steps: Iterator[int] = count(0, _STEPS_PER_CHECK)
+        steps = itertools.count(0, _STEPS_PER_CHECK)
         database.set_progress_handler(lambda: next(steps) > _STEPS_PER_BYTE * size, _STEPS_PER_CHECK)
         # The tables have what the `kernels` view lacks, the symbol and the GPU, and need none of its joins.
         if {*_DISPATCH, "start", "end"} <= _columns(database, "rocpd_kernel_dispatch"):
-            return _from_tables(database)
-        if {"name", "duration", *SHAPE} <= _columns(database, "kernels"):
-            return _select(database, "kernels", _VIEW, "duration")
-    raise FormatError("is an SQLite database, but not rocprofv3's: it has no kernels view. For rocprof, use the CSV")
+            launches = _from_tables(database)
+        elif {"name", "duration", *SHAPE} <= _columns(database, "kernels"):
+            launches = _select(database, "kernels", _VIEW, "duration")
+        else:
+            raise FormatError("is SQLite, but not rocprofv3's: it has no kernels view. For rocprof, use the CSV")
+    is_timed = launches["timed"] == 1
+    if not is_timed.all():
+        _warn_left_out(path, count(int(launches["calls"][~is_timed].sum()), "call"))
+    return launches[is_timed].copy()
 
 
 def _columns(database: sqlite3.Connection, table: str) -> set[str]:
@@ -225,10 +233,10 @@ def _select(database: sqlite3.Connection, table: str, wanted: dict[str, str], ti
     present = _columns(database, table)
     listed = ", ".join(f'"{name}"' if name in present else "NULL" for name in wanted)
     query, names = f"SELECT {listed} FROM {table}", list(wanted.values())
-    if time:
-        query = f"SELECT {listed}, COUNT(*), SUM({time}) FROM {table} WHERE {time} >= 0 GROUP BY {listed}"
-        names += ["calls", "total_ns"]
-    return pd.DataFrame(database.execute(query).fetchall(), columns=names)
+    if not time:
+        return pd.DataFrame(database.execute(query).fetchall(), columns=names)
+    query = f"SELECT {listed}, COUNT(*), SUM({time}), {time} >= 0 AS timed FROM {table} GROUP BY {listed}, timed"
+    return pd.DataFrame(database.execute(query).fetchall(), columns=[*names, "calls", "total_ns", "timed"])
 
 
 def _from_tables(database: sqlite3.Connection) -> pd.DataFrame:

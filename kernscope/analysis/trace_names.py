@@ -16,6 +16,8 @@ _SPELLINGS = (
     (r"__vector\((\d+)\)", r"vector[\1]"),
     (r"decltype\(nullptr\)", "std::nullptr_t"),
 )
+# Of the function that a lambda or a local class belongs to: LLVM prints it, libstdc++ does not.
+_INNER_RETURN_TYPE = re.compile(r"(?<=[<,]) ?[\w:]+ (?=[\w:]+<)")
 
 
 def _from_zero(number: str) -> str:
@@ -39,7 +41,10 @@ def _as_llvm(name: str) -> str:
 
 
 def _squeezed(name: str) -> str:
-    return name.replace(" ", "")
+    if ")::" in name.replace("(anonymous namespace)", ""):
+        # With a lambda or a local class among the template arguments, the demanglers disagree on the parameters.
+        name = "{}{}<{}>".format(*signatures.parse(name)[:3])
+    return _INNER_RETURN_TYPE.sub("", name).replace(" ", "")
 
 
 class Names:
@@ -48,6 +53,7 @@ class Names:
     def __init__(self, kernels: pd.DataFrame) -> None:
         self._kernels = kernels
         self._rows_by = cache(lambda column: kernels.groupby(column, observed=True, sort=False).indices)
+        self._spelling = cache(lambda code: _squeezed(kernels["signature"].array.categories[code]))
         self.find = cache(self._find)
 
     def _find(self, traced: str, symbol: str | None) -> np.ndarray:
@@ -59,7 +65,6 @@ class Names:
             if (rows := self._rows_by(column).get(name)) is not None:
                 return rows
         siblings = self._rows_by("base_name").get(base_name(name), nothing)
-        column, wanted = self._kernels["signature"].array, _squeezed(_as_llvm(name))
-        codes = column.codes[siblings]
-        equal = [code for code in np.unique(codes) if _squeezed(column.categories[code]) == wanted]
+        codes, wanted = self._kernels["signature"].array.codes[siblings], _squeezed(_as_llvm(name))
+        equal = [code for code in np.unique(codes).tolist() if self._spelling(code) == wanted]
         return siblings[np.isin(codes, equal)]

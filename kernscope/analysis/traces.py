@@ -20,6 +20,7 @@ from kernscope.hardware.processors import MAX_WORKGROUP_SIZE
 from kernscope.text import count, listing
 
 MATCHES = ("one", "differs", "several", "none")
+KERNEL_KEYS = ("name", "traced_name", "kernel", "match", "workgroup_size", "occupancy", "limiter")
 # Copies of a kernel in several code objects count as one kernel if they agree in these.
 _ALIKE = (
     *("symbol", "arch", "vgprs", "sgprs", "allocated_vgprs", "allocated_sgprs", "static_lds_bytes"),
@@ -67,7 +68,7 @@ def join(kernels: pd.DataFrame, path: str | os.PathLike[str], gpu: str | None = 
     distinct = list(_each_launch(launches.iloc[first]))
     matches = list(map(_Matcher(kernels), distinct))
     # Launches that differ only in what tells nothing new, such as the copy of a kernel that ran, become one row.
-    same, _ = frames.factorize((*launch[:3], match) for launch, match in zip(distinct, matches, strict=True))
+    same, _ = frames.factorize((*launch[:4], match) for launch, match in zip(distinct, matches, strict=True))
     launches["kind"] = np.unique(same, return_index=True)[1][same][kind_of]
     totals = trace_files.total(launches, ["kind", *SHAPE, "compute_units", "workgroup_size", "workgroups"])
     totals = totals.sort_values(["total_ns", "calls"], ascending=False, kind="stable", ignore_index=True)
@@ -237,9 +238,8 @@ def _assemble(
 
 def by_occupancy(trace: pd.DataFrame) -> pd.DataFrame:
     """Total a joined trace over each kernel's grids, the longest first. The grid's figures are its longest one's."""
-    keys = ["name", "traced_name", "kernel", "match", "workgroup_size", "occupancy", "limiter"]
     ordered = trace.sort_values("total_ns", ascending=False, kind="stable")
-    groups = ordered.groupby(keys, observed=True, dropna=False, sort=False)
+    groups = ordered.groupby(list(KERNEL_KEYS), observed=True, dropna=False, sort=False)
     totals = {name: groups[name].transform("sum") for name in ("calls", "total_ns", "share")}
     merged = ordered.assign(shapes=groups["calls"].transform("size"), **totals)[groups.cumcount() == 0]
     return merged.sort_values("total_ns", ascending=False, kind="stable", ignore_index=True)

@@ -11,10 +11,15 @@ from matplotlib.ticker import MaxNLocator
 
 from kernscope.analysis import traces
 from kernscope.analysis.frames import truth
+from kernscope.errors import UsageError
 from kernscope.hardware.occupancy import LIMITERS
 from kernscope.plots import style
-from kernscope.text import clip, count
+from kernscope.text import clip, count, listing
 
+_NEEDED = (
+    *("calls", "total_ns", "share", "rounds", "last_round_fill"),
+    *("max_occupancy", "uses_dynamic_lds", "dynamic_lds_bytes", *traces.KERNEL_KEYS),
+)
 _NAMED = 8
 _UNITS = ((1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1, "ns"))
 _NO_OCCUPANCY = {"none": "not in this library", "several": "several kernels match"}
@@ -23,6 +28,8 @@ _DOT_WIDTH, _DOT_HEIGHT = 0.042, 0.06  # of a numbered dot, as shares of the axe
 
 def plot_trace(trace: pd.DataFrame, *, ax: Axes | Figure | None = None) -> Axes:
     """Draw a dot for each kernel and occupancy in a `join_trace` table, and list the longest beside them."""
+    if missing := [name for name in _NEEDED if name not in trace]:
+        raise UsageError(f"Give a trace's path, or rows of join_trace(): this table has no {listing(missing, 3)}.")
     ax = style.axes(ax, 3.5, left=0.75, top=0.65, bottom=0.8, right=4.0)
     if trace["total_ns"].isna().all():
         style.title(ax, "Time against occupancy")
@@ -35,12 +42,14 @@ def plot_trace(trace: pd.DataFrame, *, ax: Axes | Figure | None = None) -> Axes:
     slots = int(dots["max_occupancy"].max()) if dots["max_occupancy"].notna().any() else 8
     unknown_at = slots * 1.16
     is_known = dots["occupancy"].notna().to_numpy()
-    x, y = dots["occupancy"].to_numpy(float, na_value=unknown_at), nanoseconds / scale
+    x, y = dots["occupancy"].to_numpy(float, na_value=unknown_at, copy=True), nanoseconds / scale
     right, top = slots * (1.08 if is_known.all() else 1.27), y.max() * 1.08 or 1
     colours = np.array([*(style.LIMITER_COLOURS[name] for name in LIMITERS), "#ffffff"])
     fill = colours[pd.Categorical(dots["limiter"], LIMITERS).codes]
     edge = np.where(is_known, fill, style.GREY)
-    x[:_NAMED] = _side_by_side(x[:_NAMED] / right, y[:_NAMED] / top) * right
+    moved = _side_by_side(x[:_NAMED] / right, y[:_NAMED] / top) * right
+    ax.hlines(y[:_NAMED], x[:_NAMED], moved, color=style.GREY, linewidth=1)
+    x[:_NAMED] = moved
     for part, size, alpha in ((slice(_NAMED, None), 18, 0.7), (slice(_NAMED), 170, 1)):
         ax.scatter(x[part], y[part], size, fill[part], edgecolors=edge[part], alpha=alpha, clip_on=False, zorder=3)
     for index, dot in enumerate(dots.head(_NAMED).itertuples()):
@@ -49,11 +58,9 @@ def plot_trace(trace: pd.DataFrame, *, ax: Axes | Figure | None = None) -> Axes:
         _list(ax, index, dot)
 
     style.tidy(ax)
-    ticks = list(range(0, slots + 1, 1 if slots <= 10 else 2))
-    ax.set_xticks(
-        ticks if is_known.all() else [*ticks, unknown_at],
-        [*map(str, ticks), "unknown"][: len(ticks) + (not is_known.all())],
-    )
+    ticks: dict[float, str] = {waves: str(waves) for waves in range(0, slots + 1, 1 if slots <= 10 else 2)}
+    ticks |= {} if is_known.all() else {unknown_at: "unknown"}
+    ax.set_xticks(list(ticks), list(ticks.values()))
     ax.set(xlim=(0, right), ylim=(0, top))
     ax.yaxis.set_major_locator(MaxNLocator(6))
     ax.grid(axis="x", color=style.GREY, alpha=0.2, linewidth=0.6)
@@ -112,5 +119,7 @@ def _list(ax: Axes, index: int, dot: Any) -> None:
         facts.append(f"fills {fill} of the GPU" if dot.rounds == 1 else f"{dot.rounds:,} rounds, last {fill} full")
     place: dict[str, Any] = {"xy": (1, 1 - index / _NAMED), "xycoords": "axes fraction", "textcoords": "offset points"}
     ax.annotate(str(index + 1), xytext=(14, 0), va="top", fontsize=style.NORMAL, fontweight="bold", **place)
-    ax.annotate(style.plain(clip(dot.name, 48)), xytext=(27, 0), va="top", fontsize=style.NORMAL, **place)
+    ax.annotate(
+        style.plain(clip(dot.name, 52)), xytext=(27, -1), va="top", family="monospace", size=style.SMALL, **place
+    )
     ax.annotate(" · ".join(facts), xytext=(27, -12), va="top", fontsize=style.SMALL, alpha=0.75, **place)
