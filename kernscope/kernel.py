@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kernscope.analysis import args, descriptors, layout, occupancy, selection, summary
+from kernscope.analysis import args, descriptors, kernargs, layout, occupancy, selection, summary
 from kernscope.analysis.contents import Contents
-from kernscope.errors import suggestion
+from kernscope.errors import UsageError, suggestion
 from kernscope.report import Report
 
 if TYPE_CHECKING:
+    import ctypes
     from collections.abc import Iterable
 
     import numpy as np
     from matplotlib.axes import Axes
 
+    from kernscope.analysis.check_args import ArgsCheck
     from kernscope.widgets.calculator import Calculator
 
 
@@ -51,9 +53,83 @@ class Kernel:
         """Return what deserves a look, and the main figures. A notebook shows this for a Kernel."""
         return summary.of_kernel(self._row)
 
-    def layout(self) -> pd.DataFrame:
-        """Return the kernarg segment in order, with every byte in exactly one row."""
-        return layout.layout(self._contents.args_of(self.label), self._row["kernarg_bytes"])
+    def layout(self, members: bool = False) -> pd.DataFrame:
+        """Return the kernarg segment in order, with every byte in exactly one row. Printed, it reads like pahole.
+
+        A struct is one row. With `members`, one that DWARF describes becomes its members and holes.
+
+        Examples
+        --------
+        >>> import kernscope as ks
+        >>> ks.example("kernargs").kernel("scale", arch="gfx942").layout()["name"].tolist()
+        ['data', 'factor', 'n']
+        """
+        return layout.layout(self._kernargs(), members)
+
+    def packed_layout(self) -> pd.DataFrame:
+        """Return the layout in the order that wastes least. It has the attributes `bytes_saved` and `order`.
+
+        Examples
+        --------
+        >>> import kernscope as ks
+        >>> ks.example("kernargs").kernel("axpy_padded", arch="gfx942").packed_layout().bytes_saved
+        20
+        """
+        from kernscope.analysis.packing import pack
+
+        return pack(self._kernargs())
+
+    def compare_layout(self, other: Kernel, *, members: bool = False) -> pd.DataFrame:
+        """Return a row for each argument of either kernel, with how it differs in the other."""
+        from kernscope.analysis.layout_diff import table
+
+        return table(self._kernargs(), _as_kernel(other)._kernargs(), members)
+
+    def c_struct(self, *, hidden: bool = False, name: str | None = None) -> str:
+        """Return a struct for C and C++ that matches the explicit arguments, or with `hidden` the whole segment."""
+        from kernscope.analysis.host_structs import c_struct
+
+        return c_struct(self._kernargs(), hidden, name)
+
+    def ctypes_struct(self, *, hidden: bool = False) -> type[ctypes.Structure]:
+        """Return a ctypes Structure that matches the explicit arguments, or with `hidden` the whole segment."""
+        from kernscope.analysis.host_structs import ctypes_struct
+
+        return ctypes_struct(self._kernargs(), hidden)
+
+    def numpy_dtype(self, *, hidden: bool = False) -> np.dtype:
+        """Return a structured dtype that matches the explicit arguments, or with `hidden` the whole segment."""
+        from kernscope.analysis.host_structs import numpy_dtype
+
+        return numpy_dtype(self._kernargs(), hidden)
+
+    def check_args(self, host: Any) -> ArgsCheck:
+        """Hold a ctypes Structure, a numpy dtype or a `struct` format against the arguments.
+
+        Examples
+        --------
+        >>> import kernscope as ks
+        >>> check = ks.example("kernargs").kernel("axpy_padded", arch="gfx942").check_args("<?QhQbdi")
+        >>> check.ok, check.cause, check.argument, check.kernel_offset, check.host_offset
+        (False, 'missing padding', 'x', 8, 1)
+        """
+        from kernscope.analysis.check_args import check
+
+        return check(self._kernargs(), host)
+
+    def decode_args(self, buffer: Any) -> pd.DataFrame:
+        """Return captured kernarg bytes as named values, with struct members and hidden arguments.
+
+        Examples
+        --------
+        >>> import struct, kernscope as ks
+        >>> scale = ks.example("kernargs").kernel("scale", arch="gfx942")
+        >>> scale.decode_args(struct.pack("<Qfi", 0x7F00, 0.5, -3))["value"].tolist()
+        [0x7f00, 0.5, -3]
+        """
+        from kernscope.analysis.decoding import decode
+
+        return decode(self._kernargs(), buffer)
 
     def plot_occupancy(self, *, ax: Any = None, title: bool = True) -> np.ndarray:
         """Draw waves against VGPRs, SGPRs, LDS and workgroup size. `ax` is four axes, or one to divide."""
@@ -61,11 +137,30 @@ class Kernel:
 
         return plot_occupancy(self._row, ax=ax, title=title)
 
-    def plot_kernargs(self, *, ax: Any = None, title: bool = True) -> Axes:
-        """Draw the kernarg segment as a map of bytes."""
+    def plot_kernargs(
+        self,
+        other: Kernel | None = None,
+        *,
+        ax: Any = None,
+        title: bool = True,
+        members: bool | None = None,
+        fold: bool | None = None,
+    ) -> Axes:
+        """Draw the kernarg segment as a map of bytes.
+
+        Parameters
+        ----------
+        other
+            A kernel to draw below this one, with the differences marked.
+        members
+            Whether to draw the members of structs. By default they are drawn where DWARF has them.
+        fold
+            Whether to draw the hidden block as one box. By default it is, where it dwarfs the rest.
+        """
         from kernscope.plots.kernargs import plot_kernargs
 
-        return plot_kernargs(self.layout(), summary.kernel_title(self._row) if title else "", ax=ax)
+        below = None if other is None else _as_kernel(other)._kernargs()
+        return plot_kernargs(self._kernargs(), below, ax=ax, title=title, members=members, fold=fold)
 
     def descriptor(self) -> pd.DataFrame:
         """Return each field of the kernel descriptor, or of `amd_kernel_code_t`, with its value and its meaning."""
@@ -127,6 +222,9 @@ class Kernel:
 
         return plot_instructions(self.disassemble(), summary.kernel_title(self._row), ax=ax)
 
+    def _kernargs(self) -> kernargs.Kernargs:
+        return kernargs.read(self._contents, self.label, self._row)
+
     def __getattr__(self, name: str) -> Any:
         row = self.__dict__.get("_row", {})
         if name not in row:
@@ -141,3 +239,9 @@ class Kernel:
 
     def _repr_html_(self) -> str:
         return self.summary().to_html()
+
+
+def _as_kernel(other: object) -> Kernel:
+    if not isinstance(other, Kernel):
+        raise UsageError(f"Expected a Kernel to compare with, as Library.kernel returns, not {type(other).__name__}.")
+    return other

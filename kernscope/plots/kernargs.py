@@ -1,15 +1,19 @@
-"""A byte map of a kernarg segment."""
+"""A byte map of a kernarg segment, or of two with their differences marked."""
 
-import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from kernscope.plots import style
-from kernscope.text import clip, count
+from kernscope.analysis import hidden_args, layout_diff, pahole
+from kernscope.analysis.kernargs import LINE_BYTES, Kernargs, Part
+from kernscope.plots import labels, style
+from kernscope.text import clip, count, listing, printable
 
 # Fills are light in both themes, and those that hold no argument are hatched, so colour is never the only cue.
 LOOKS: dict[str, dict[str, Any]] = {
@@ -19,71 +23,240 @@ LOOKS: dict[str, dict[str, Any]] = {
     "padding": {"facecolor": "none", "edgecolor": style.VERMILION, "hatch": "////"},
     "reserved": {"facecolor": "none", "edgecolor": style.GREY, "hatch": "..."},
 }
-_ROW_INCHES = 0.36
-_CHARACTERS_PER_INCH = 15.5
+_STRUCT: dict[str, Any] = {"facecolor": "#8c8c8c40", "edgecolor": style.BLUE, "linewidth": 1.2}
+_CHANGED: dict[str, Any] = {"facecolor": "none", "edgecolor": "#c2187a", "linewidth": 2}
+_LINE: dict[str, Any] = {"color": style.GREY, "linewidth": 0.9, "linestyle": (0, (4, 2))}
+_PRELOADED: dict[str, Any] = {"facecolor": style.GREEN, "linewidth": 0}
+_ROW_INCHES = 0.42
+_HEADING_ROWS = 1.2
+_MOST_MEMBERS = 300  # with more, structs are drawn whole unless members are asked for
+_FOLDED = "folded"  # the kind of the part that stands for the whole hidden block
 
 
-def plot_kernargs(layout: pd.DataFrame, title: str, *, ax: Axes | Figure | None = None) -> Axes:
-    """Draw a layout in rows. Rows that lie wholly inside one long piece are drawn once."""
-    size = int(layout["size"].sum())
-    per_row = 8 if size <= 16 else 16 if size <= 64 else 32 if len(layout) <= 256 else 64
-    edges = [*layout["offset"], *(layout["offset"] + layout["size"] - 1)]
-    marked = {edge // per_row for edge in edges}
-    rows = sorted(marked | {row + 1 for row in marked if (row + 1) * per_row < size})
-    ax = style.axes(ax, max(len(rows), 1) * _ROW_INCHES, left=0.55, top=0.85 if title else 0.55, bottom=0.35, right=0.2)
-    is_recorded = bool(layout["role"].notna().all())
-    style.title(ax, clip(title, 95), _totals(layout) if size and is_recorded else "", above=20)
-    if not size or not is_recorded:
-        return style.notice(ax, "The file does not record this kernel's arguments, or it has none.")
+def plot_kernargs(
+    kernargs: Kernargs,
+    other: Kernargs | None = None,
+    *,
+    ax: Axes | Figure | None = None,
+    title: bool = True,
+    members: bool | None = None,
+    fold: bool | None = None,
+) -> Axes:
+    """Draw a segment in rows. See `Kernel.plot_kernargs`."""
+    if other is None and (kernargs.args is None or not kernargs.size):
+        ax = style.axes(ax, _ROW_INCHES, left=0.55, top=0.45 if title else 0.1, bottom=0.1)
+        style.title(ax, clip(kernargs.title, 95) if title else "")
+        is_empty = kernargs.args is not None
+        return style.notice(ax, "It takes no arguments." if is_empty else "The file does not record its arguments.")
 
-    characters_per_byte = ax.bbox.width / ax.figure.dpi * _CHARACTERS_PER_INCH / per_row
-    seen = set()
-    for piece in layout.itertuples():
-        seen.add(_look(piece))
-        _draw_piece(ax, piece, rows, per_row, characters_per_byte)
-    ax.set(xlim=(0, per_row), ylim=(len(rows), 0))
-    ax.set_xticks(range(0, per_row, max(per_row // 8, 1)), [f"+{n}" for n in range(0, per_row, max(per_row // 8, 1))])
-    folded = [after - row > 1 for row, after in zip(rows, [*rows[1:], rows[-1]], strict=True)]
-    labels = [f"{row * per_row}{' ⋮' if is_folded else ''}" for row, is_folded in zip(rows, folded, strict=True)]
-    ax.set_yticks([index + 0.5 for index in range(len(rows))], labels)
-    ax.spines[:].set_visible(False)
-    ax.tick_params(
-        top=True, labeltop=True, bottom=False, labelbottom=False, left=False, color=style.GREY, labelsize=style.SMALL
-    )
-    style.legend(ax, [Patch(label=name, linewidth=0, **look) for name, look in LOOKS.items() if name in seen], below=6)
+    shown = [kernargs] if other is None else [kernargs, other]
+    members = _shows_members(shown, members)
+    if fold is None:
+        fold = all(map(_is_dwarfed, shown)) and len({_hidden_shape(each) for each in shown}) == 1
+    maps = [_Map(each, members, fold) for each in shown]
+    pairs = [] if other is None else layout_diff.pair_up(kernargs.parts(members), other.parts(members))
+    per_row = _bytes_per_row(maps)
+    heading, bottom = _HEADING_ROWS * (other is not None), 0.0
+    for each in maps:
+        bottom = each.place(per_row, bottom + heading)
+    ax = style.axes(ax, bottom * _ROW_INCHES, left=0.6, top=0.85 if title else 0.55, bottom=0.35, right=0.2)
+    ax.set(xlim=(0, per_row), ylim=(bottom, 0))
+    if other is None:
+        style.title(ax, clip(kernargs.title, 95) if title else "", _totals(kernargs, members), above=20)
+    else:
+        style.title(ax, "Two kernarg segments" if title else "", _differences(pairs), above=20)
+    for side, each in enumerate(maps):
+        each.draw(ax, {pair[side]: _change(pair, side) for pair in pairs if pair.change != "same"})
+        if other is not None:
+            words = f"{clip(each.kernargs.title, 60)}: {_totals(each.kernargs, members)}"
+            ax.text(0, each.top - 0.15, style.plain(words), fontsize=style.SMALL, fontweight="bold", va="bottom")
+    _finish(ax, maps, per_row)
     return ax
 
 
-def _totals(layout: pd.DataFrame) -> str:
-    sizes = layout.groupby("role", sort=False)["size"].sum()
-    return f"{count(sizes.sum(), 'byte')} of kernel arguments: " + ", ".join(
-        f"{size:,} {role}" for role, size in sizes.items()
-    )
+class _Map:
+    """One segment's rows. Those that lie wholly inside one long part are drawn once."""
 
+    def __init__(self, kernargs: Kernargs, members: bool, fold: bool) -> None:
+        self.kernargs, self.parts = kernargs, kernargs.parts(members)
+        self.structs = {part.position: part for part in kernargs.parts() if members and part.inside()}
+        self.folded = _hidden_block(kernargs) if fold else []
+        if self.folded:
+            start = self.folded[0].offset
+            block = Part(start, kernargs.size - start, "hidden", "hidden block", kind=_FOLDED)
+            self.parts = [*self.parts[: -len(self.folded)], block]
+        self.keys: dict[str, Any] = {}  # of the legend
 
-def _look(piece: Any) -> str:
-    return piece.role if piece.role != "explicit" else "value" if piece.kind == "by_value" else "pointer"
+    def rows_for(self, per_row: int) -> list[int]:
+        marked = set()
+        for part in self.parts:
+            first, last = part.offset // per_row, (part.end - 1) // per_row
+            if part.kind == _FOLDED:  # one row of it is enough, if that has room for the label
+                marked |= {first, min((part.offset + per_row // 2 - 1) // per_row, last)}
+            else:
+                marked |= {first, last, min(first + 1, last)}
+        return sorted(marked)
 
+    def place(self, per_row: int, top: float) -> float:
+        """Settle the rows, and return where they end."""
+        self.per_row, self.top, self.rows = per_row, top, self.rows_for(per_row)
+        return top + max(len(self.rows), 0.2)
 
-def _draw_piece(ax: Axes, piece: Any, rows: list[int], per_row: int, characters_per_byte: float) -> None:
-    end = piece.offset + piece.size
-    parts = [
-        (max(piece.offset - row * per_row, 0), min(end - row * per_row, per_row), index)
-        for index, row in enumerate(rows)
-        if piece.offset < (row + 1) * per_row and end > row * per_row
-    ]
-    details = [piece.name, *(str(text) for text in (piece.type, piece.kind) if pd.notna(text))]
-    gap = per_row * 0.0015
-    for start, stop, index in parts:
-        box = Rectangle((start + gap, index + 0.05), stop - start - 2 * gap, 0.9, linewidth=0, **LOOKS[_look(piece)])
-        style.hover(
-            ax.add_artist(box),
-            "\n".join([*dict.fromkeys(details), f"offset {piece.offset}, {count(piece.size, 'byte')}"]),
+    def ticks(self) -> Iterator[tuple[float, str]]:
+        ends = -(-self.kernargs.size // self.per_row)
+        for index, (row, after) in enumerate(pairwise([*self.rows, ends])):
+            yield self.top + index + 0.5, f"{row * self.per_row}{' ⋮' if after - row > 1 else ''}"
+
+    def draw(self, ax: Axes, changes: dict[Part | None, str]) -> None:
+        for struct in self.structs.values():
+            self._boxes(ax, struct.offset, struct.end, (0.06, 0.88, 2), _STRUCT, self._tip(struct))
+            self.keys["struct"] = Patch(**_STRUCT)
+        for part in self.parts:
+            differs = any(each in changes for each in self.folded) if part.kind == _FOLDED else part in changes
+            self._draw_part(ax, part, changes.get(part, "differs" if differs else ""))
+        if preloaded := self.kernargs.preloaded:
+            words = pahole.preload_words(preloaded)
+            self._boxes(ax, preloaded.start, preloaded.stop, (0.91, 0.11, 1), _PRELOADED, words)
+            self.keys["preloaded into SGPRs"] = Patch(**_PRELOADED)
+        for index, row in enumerate(self.rows):
+            if row and row * self.per_row % LINE_BYTES == 0:
+                y = self.top + index
+                ax.add_artist(Line2D([-0.05 * self.per_row, self.per_row], [y, y], clip_on=False, **_LINE))
+                self.keys[f"{LINE_BYTES}-byte line"] = Line2D([], [], **_LINE)
+
+    def _draw_part(self, ax: Axes, part: Part, change: str) -> None:
+        look = (
+            part.role
+            if part.role != "explicit"
+            else "pointer"
+            if part.type and part.type.form == "pointer"
+            else "value"
         )
-    if piece.role in ("explicit", "hidden"):
-        start, stop, index = max(parts, key=lambda part: part[1] - part[0])
-        width = max(int((stop - start) * characters_per_byte), 2)
-        name = piece.name.removeprefix("hidden_").replace("_", " ") if piece.role == "hidden" else piece.name
-        lines = textwrap.wrap(name, width) if piece.role == "hidden" else [name, f"{piece.size:,} B"]
-        label = "\n".join(style.plain(clip(line, width)) for line in lines[:1] + lines[1:][-1:])
-        ax.text((start + stop) / 2, index + 0.52, label, ha="center", va="center", fontsize=7.5, color=style.ON_FILL)
+        self.keys[look] = Patch(linewidth=0, **LOOKS[look])
+        shape = (0.13, 0.74, 5) if part.position in self.structs else (0.07, 0.86, 2)
+        paint = {"linewidth": 0, **LOOKS[look]}
+        if change:
+            paint |= {name: _CHANGED[name] for name in ("edgecolor", "linewidth")}
+            shape = (0.11, 0.78, 5)
+            self.keys["differs"] = Patch(**_CHANGED)
+        boxes = self._boxes(ax, part.offset, part.end, shape, paint, "\n".join(filter(None, [self._tip(part), change])))
+        if part.role in ("padding", "reserved"):
+            return
+        box = max(boxes, key=Rectangle.get_width)
+        room = box.get_width() / self.per_row * ax.bbox.width / ax.figure.dpi * 72 - 2
+        size = f"{part.size:,} B"
+        if part.kind == _FOLDED:
+            name, details = part.name, [f"{count(sum(p.role == 'hidden' for p in self.folded), 'argument')} in {size}"]
+        elif part.role == "hidden":
+            name, details = part.name.removeprefix("hidden_").replace("_", " "), []
+        else:
+            name, details = part.name, [f"{printable(part.type_name)}, {size}"] if part.type_name else []
+            details += [printable(part.type_name)] if part.type_name else []
+        lines, points = labels.fit(name, [*details, size], room)
+        text = "\n".join(map(style.plain, lines))
+        x, y = box.get_center()
+        ax.text(x, y, text, ha="center", va="center", fontsize=points, color=style.ON_FILL, linespacing=1.15)
+
+    def _boxes(
+        self, ax: Axes, start: int, end: int, shape: tuple[float, float, int], paint: dict[str, Any], tip: str
+    ) -> list[Rectangle]:
+        """Draw a range of bytes. `shape` is the top and height within a row, and the inset in thousandths."""
+        top, height, inset = *shape[:2], shape[2] * self.per_row / 1000 * 0.7
+        boxes = []
+        for index, row in enumerate(self.rows):
+            left, right = max(start - row * self.per_row, 0), min(end - row * self.per_row, self.per_row)
+            if left < right:
+                box = Rectangle((left + inset, self.top + index + top), right - left - 2 * inset, height, **paint)
+                box.set_clip_on(False)
+                style.hover(ax.add_artist(box), tip)
+                boxes.append(box)
+        return boxes
+
+    def _tip(self, part: Part) -> str:
+        lines = [part.name, part.type_name, part.kind if part.role == "explicit" else None]
+        if (struct := self.structs.get(part.position)) and struct != part:
+            lines[2] = f"byte {part.offset - struct.offset} of {struct.name}"
+        lines.append(f"offset {part.offset}, {count(part.size, 'byte')}")
+        if part.kind == _FOLDED:
+            names = [each.name.removeprefix("hidden_") for each in self.folded if each.role == "hidden"]
+            lines += [hidden_args.BLOCK, f"It holds {listing(names, 24)}.", "plot_kernargs(fold=False) draws them."]
+        elif part.role != "explicit":
+            notes = {"hidden": hidden_args.meaning(part.name), "reserved": hidden_args.RESERVED}
+            lines.append(notes.get(part.role))
+        if part.offset < self.kernargs.preloaded.stop and part.end > self.kernargs.preloaded.start and part.type:
+            lines.append("preloaded into SGPRs" if part.end <= self.kernargs.preloaded.stop else "partly preloaded")
+        return "\n".join(clip(printable(line), 400) for line in lines if line)
+
+
+def _shows_members(shown: Sequence[Kernargs], members: bool | None) -> bool:
+    if members:
+        for each in shown:
+            each.require_members()
+    elif members is None:
+        members = all(len(each.parts(True)) - len(each.parts()) <= _MOST_MEMBERS for each in shown)
+    return members and (len(shown) == 1 or layout_diff.can_open(*shown))
+
+
+def _hidden_block(kernargs: Kernargs) -> list[Part]:
+    """Return the hidden and reserved parts that end the segment."""
+    parts = kernargs.parts()
+    last = max((index for index, part in enumerate(parts) if part.role in ("explicit", "padding")), default=-1)
+    return parts[last + 1 :]
+
+
+def _hidden_shape(kernargs: Kernargs) -> tuple[Any, ...]:
+    return tuple((part.name, part.size) for part in _hidden_block(kernargs))
+
+
+def _is_dwarfed(kernargs: Kernargs) -> bool:
+    """Tell whether the hidden block is over twice the rest, and more than a line, and has nothing preloaded."""
+    size = sum(part.size for part in _hidden_block(kernargs))
+    rest = kernargs.size - size
+    return size > max(2 * rest, LINE_BYTES) and kernargs.preloaded.stop <= rest
+
+
+def _bytes_per_row(maps: Sequence[_Map]) -> int:
+    """Take the fewest bytes that keep the picture short. Narrow arguments are worth some more rows."""
+    is_narrow = any(part.size <= 2 and part.role == "explicit" for each in maps for part in each.parts)
+    for per_row, most in ((8, 2), (16, 12 if is_narrow else 6), (32, 40)):
+        if all(len(each.rows_for(per_row)) <= most for each in maps):
+            return per_row
+    return LINE_BYTES
+
+
+def _totals(kernargs: Kernargs, members: bool) -> str:
+    sizes: Counter[str] = Counter()
+    for part in kernargs.parts(members):
+        sizes["padding in structs" if part.type is None and part.position is not None else part.role] += part.size
+    shares = ", ".join(f"{size:,} {role}" for role, size in sizes.items())
+    return count(kernargs.size, "byte") + (f" ({shares})" if shares else "")
+
+
+def _differences(pairs: Sequence[layout_diff.Pair]) -> str:
+    changes = Counter(word for pair in pairs if pair.change != "same" for word in pair.change.split(", "))
+    words = ", ".join(f"{number:,} {word}" for word, number in changes.items())
+    return f"Arguments, from the upper to the lower: {words}" if words else "The arguments are the same"
+
+
+def _change(pair: layout_diff.Pair, side: int) -> str:
+    other, where = pair[1 - side], ("lower", "upper")[side]
+    if other is None:
+        return f"not in the {where} kernel"
+    described = clip(printable(" ".join(filter(None, [other.type_name, other.name]))), 200)
+    return f"{pair.change}: the {where} kernel has {described} at offset {other.offset}, {count(other.size, 'byte')}"
+
+
+def _finish(ax: Axes, maps: Sequence[_Map], per_row: int) -> None:
+    columns = range(0, per_row, per_row // 8)
+    ax.set_xticks(columns, [f"+{column}" for column in columns])
+    ticks = [tick for each in maps for tick in each.ticks()]
+    ax.set_yticks([y for y, _ in ticks], [text for _, text in ticks])
+    ax.spines[:].set_visible(False)
+    ax.grid(False)
+    ax.tick_params(
+        top=True, labeltop=True, bottom=False, labelbottom=False, left=False, color=style.GREY, labelsize=style.SMALL
+    )
+    keys = {name: key for each in maps for name, key in each.keys.items()}
+    for name, key in keys.items():
+        key.set_label(name)
+    style.legend(ax, [keys[name] for name in dict.fromkeys([*LOOKS, *keys]) if name in keys], below=6)
