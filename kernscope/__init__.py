@@ -21,7 +21,9 @@ from kernscope.errors import (
 )
 
 if TYPE_CHECKING:
+    from kernscope.analysis.gate import CheckError
     from kernscope.analysis.occupancy import occupancy, processors
+    from kernscope.comparing import Diff, check, diff
     from kernscope.compiling import compile, sweep
     from kernscope.examples import example, example_source, list_examples
     from kernscope.kernel import Kernel
@@ -34,10 +36,14 @@ __version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that `kernscope --help` does not wait for pandas.
 _HOMES = {
+    "CheckError": "analysis.gate",
+    "Diff": "comparing",
     "Kernel": "kernel",
     "Library": "library",
     "calculator": "widgets.calculator",
+    "check": "comparing",
     "compile": "compiling",
+    "diff": "comparing",
     "example": "examples",
     "example_source": "examples",
     "list_examples": "examples",
@@ -50,7 +56,9 @@ _HOMES = {
 }
 
 __all__ = [
+    "CheckError",
     "CompileError",
+    "Diff",
     "FileChangedError",
     "FormatError",
     "Kernel",
@@ -62,7 +70,9 @@ __all__ = [
     "ToolError",
     "UsageError",
     "calculator",
+    "check",
     "compile",
+    "diff",
     "example",
     "example_source",
     "list_examples",

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import kernscope
-from kernscope.cli import lab, summary
+from kernscope.cli import check, diff, lab, summary
 from kernscope.cli.common import ERROR, FINE
 
-COMMANDS = {"summary": summary, "lab": lab}
+COMMANDS = {"summary": summary, "diff": diff, "check": check, "lab": lab}
 _DEFAULT = "summary"
 _INTERRUPTED = 130
 

@@ -20,20 +20,18 @@ function bind(model, name, control, property = "value") {
   return control;
 }
 
+function filter(model, { name, label, everything, values }) {
+  if (!values) return element("label", {}, bind(model, name, element("input", { type: "checkbox" }), "checked"), label);
+  const options = [new Option(everything, ""), ...values.map((value) => new Option(value, value))];
+  return bind(model, name, element("select", { ariaLabel: label }, ...options));
+}
+
 function filters(model) {
-  const { archs, limiters } = model.get("_choices");
-  const menu = (name, ariaLabel, all, values) =>
-    bind(model, name, element("select", { ariaLabel }, new Option(all, ""), ...values.map((v) => new Option(v, v))));
   const search = element("input", { type: "search", placeholder: "Search names and signatures", ariaLabel: "Search" });
   search.addEventListener("keydown", (event) => {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") model.send(KEYS[event.key]);
   });
-  return [
-    bind(model, "search", search),
-    menu("arch", "Processor", "All processors", archs),
-    menu("limiter", "Limiter", "All limiters", limiters),
-    element("label", {}, bind(model, "spills", element("input", { type: "checkbox" }), "checked"), "Spills only"),
-  ];
+  return [bind(model, "search", search), ...model.get("_choices").filters.map((described) => filter(model, described))];
 }
 
 function pager(model) {
@@ -69,15 +67,14 @@ function tableRow(model, row, columns) {
   const cells = columns.map(({ name, numeric }, index) => {
     const cell = element("td", { className: `ks-${numeric ? "number" : "text"}` }, row.cells[index]);
     cell.dataset.column = name;
-    cell.classList.toggle("ks-alarming", row.alarming.includes(name));
-    cell.classList.toggle("ks-quiet", ["0", "–", "none"].includes(row.cells[index]));
+    if (Object.hasOwn(row.tones, name)) cell.classList.add(row.tones[name]);
+    else cell.classList.toggle("ks-quiet", ["0", "–", "none"].includes(row.cells[index]));
     return cell;
   });
   cells[0].dataset.tip = row.tip;
   const made = element("tr", { onclick: () => model.send({ select: row.label }) }, ...cells);
   made.ariaSelected = String(row.label === model.get("_view").selected);
-  made.style.setProperty("--ks-limiter", row.colour);
-  made.style.setProperty("--ks-filled", row.filled);
+  for (const [name, value] of Object.entries(row.style)) made.style.setProperty(name, value);
   return made;
 }
 
@@ -147,6 +144,7 @@ export default {
     follow(model, ["_overview"], () => (overview.innerHTML = model.get("_overview")));
     const toolbar = element("div", { className: "ks-toolbar" }, ...filters(model), pager(model));
     const root = element("div", { className: "ks-widget ks-explorer" }, toolbar, table(model), detail(model), overview);
+    root.classList.add(model.get("_choices").kind, "mathjax_ignore");
     root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
     addTooltip(root);
     requestPictures(model, root);
