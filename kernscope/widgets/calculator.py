@@ -240,7 +240,7 @@ def calculator(
     )
     if len(table) != 1:
         raise UsageError("The calculator takes one value for each figure. kernscope.occupancy() takes arrays.")
-    row = {"required_workgroup_size": None, **selection.row_of(table, 0)}
+    row: Row = {"required_workgroup_size": None, **selection.row_of(table, 0)}
     start = Figures.of(row)
     if arch_vgprs is not None:
         replace(start, arch_vgprs=row["arch_vgprs"], agprs=row["agprs"]).check()

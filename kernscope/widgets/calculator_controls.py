@@ -56,4 +56,6 @@ def describe_origin(row: Row, start: Figures) -> str:
         sentences.append("It uses dynamic LDS of unknown size: set that below.")
     if row["static_lds_bytes"] is None and row.get("allocated_lds_bytes") is None:
         sentences.append("The file does not record its LDS.")
+    if row["sgprs"] is None and row["allocated_sgprs"] is None:
+        sentences.append("The file does not record its SGPRs.")
     return printable(" ".join(sentences))

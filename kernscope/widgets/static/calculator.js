@@ -120,7 +120,11 @@ export default {
       root.style.setProperty("--ks-limiter", view.colour);
     });
     origin.classList.add("tex2jax_ignore", "mathjax_ignore");
-    root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
+    // JupyterLab would take plain keys, such as the arrows, for the notebook.
+    root.addEventListener("keydown", (event) => {
+      if (!(event.ctrlKey || event.metaKey || event.key === "Enter")) event.stopPropagation();
+    });
+    root.dataset.lmSuppressShortcuts = "true";
     addTooltip(root);
     el.append(root);
   },
