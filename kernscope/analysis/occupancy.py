@@ -210,9 +210,11 @@ def occupancy(
     """
     if vgprs is not None and (arch_vgprs is not None or agprs is not None):
         raise UsageError("vgprs is the total, AGPRs included: give either it, or arch_vgprs and agprs.")
+    if np.asarray(wgp_mode).dtype.kind not in "biu":
+        raise UsageError(f"wgp_mode takes True or False, not {wgp_mode!r}.")
     plain = arch_vgprs if vgprs is None else vgprs
     given = {
-        "vgprs": whole_numbers("vgprs", 0 if plain is None else plain),
+        "vgprs": whole_numbers("arch_vgprs" if vgprs is None else "vgprs", 0 if plain is None else plain),
         "agprs": whole_numbers("agprs", 0 if agprs is None else agprs),
         "sgprs": whole_numbers("sgprs", sgprs),
         "static_lds_bytes": whole_numbers("lds_bytes", lds_bytes),

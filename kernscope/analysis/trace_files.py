@@ -141,6 +141,7 @@ def _read_csv(path: Path) -> pd.DataFrame:
     if skipped:
         _warn_left_out(path, f"line {listing([f'{number:,}' for number in skipped], 5)}")
     launches = pd.concat(totals, ignore_index=True)
+    launches["traced_name"] = launches["traced_name"].astype("category").map(lambda name: " ".join(str(name).split()))
     if "agent" in launches:
         launches = launches.astype({"agent": str}).join(_agents_beside(path), on="agent")
     return launches

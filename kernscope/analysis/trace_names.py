@@ -36,7 +36,7 @@ def base_name(traced: str) -> str:
 
 def _as_llvm(name: str) -> str:
     for pattern, replacement in _SPELLINGS:
-        name = re.sub(pattern, replacement, name)  # type: ignore[call-overload]
+        name = re.sub(pattern, replacement, name)
     return name
 
 

@@ -1,5 +1,6 @@
 """The occupancy model, on numbers or arrays. docs/occupancy.md states its rules and their sources."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,10 +70,7 @@ def solve(
     """Work out how many whole workgroups a unit holds, what binds, and what one more would take."""
     waves = -(-size // unit.wave_size)
     by_size = np.where(size_allowed & (size <= MAX_WORKGROUP_SIZE), _groups_by_size(unit, waves), 0)
-    by_lds = np.where(lds_bytes > 0, unit.lds_pool // np.maximum(lds_cost(unit, lds_bytes), 1), UNLIMITED)
-    by_lds = np.where(lds_bytes > unit.max_lds, 0, by_lds)
-    by_vgpr = np.where(vgprs > unit.max_vgprs, 0, unit.vgpr_file // vgpr_cost(unit, vgprs) * unit.simds // waves)
-    by_sgpr = np.where(unit.sgpr_file > 0, unit.sgpr_file // sgpr_cost(unit, sgprs) * unit.simds // waves, UNLIMITED)
+    by_lds, by_vgpr, by_sgpr = _groups_by_resources(unit, vgprs, sgprs, lds_bytes, waves)
     groups = np.minimum(np.minimum(by_size, by_lds), np.minimum(by_vgpr, by_sgpr))
 
     # The order matters: the compiler pads registers until they tie with the real cause.
@@ -80,7 +78,13 @@ def solve(
     limiter = np.select([is_full, by_size == groups, by_lds == groups, by_vgpr == groups], [0, 1, 2, 3], 4)
 
     next_waves = -(-(groups + 1) * waves // unit.simds)
+    lds_budget = np.minimum(round_down(unit.lds_pool // (groups + 1), unit.lds_granule), unit.max_lds)
+    vgpr_budget = np.minimum(round_down(unit.vgpr_file // next_waves, unit.vgpr_granule), unit.max_vgprs)
     sgpr_budget = round_down(unit.sgpr_file // next_waves - unit.sgpr_trap, unit.sgpr_granule)
+    sgpr_budget = np.where(unit.sgpr_file > 0, sgpr_budget, UNLIMITED)
+    # The least cut that admits one more workgroup frees a granule, or a wave on every SIMD, and often admits several.
+    cut = np.minimum(vgprs, vgpr_budget), np.minimum(sgprs, sgpr_budget), np.minimum(lds_bytes, lds_budget)
+    next_groups = reduce(np.minimum, _groups_by_resources(unit, *cut, waves), by_size)
     return Solution(
         waves,
         by_size,
@@ -91,11 +95,22 @@ def solve(
         occupancy=groups * waves / unit.simds,
         limiter=limiter,
         has_next=limiter >= 2,
-        next_occupancy=(groups + 1) * waves / unit.simds,
-        lds_budget=np.minimum(round_down(unit.lds_pool // (groups + 1), unit.lds_granule), unit.max_lds),
-        vgpr_budget=np.minimum(round_down(unit.vgpr_file // next_waves, unit.vgpr_granule), unit.max_vgprs),
-        sgpr_budget=np.where(unit.sgpr_file > 0, sgpr_budget, UNLIMITED),
+        next_occupancy=next_groups * waves / unit.simds,
+        lds_budget=lds_budget,
+        vgpr_budget=vgpr_budget,
+        sgpr_budget=sgpr_budget,
     )
+
+
+def _groups_by_resources(
+    unit: Unit, vgprs: Numbers, sgprs: Numbers, lds_bytes: Numbers, waves: Numbers
+) -> tuple[Numbers, Numbers, Numbers]:
+    """Return how many workgroups the LDS, the VGPRs and the SGPRs each admit."""
+    by_lds = np.where(lds_bytes > 0, unit.lds_pool // np.maximum(lds_cost(unit, lds_bytes), 1), UNLIMITED)
+    by_lds = np.where(lds_bytes > unit.max_lds, 0, by_lds)
+    by_vgpr = np.where(vgprs > unit.max_vgprs, 0, unit.vgpr_file // vgpr_cost(unit, vgprs) * unit.simds // waves)
+    by_sgpr = np.where(unit.sgpr_file > 0, unit.sgpr_file // sgpr_cost(unit, sgprs) * unit.simds // waves, UNLIMITED)
+    return by_lds, by_vgpr, by_sgpr
 
 
 def compiler_occupancy(

@@ -46,7 +46,7 @@ def plot_trace(trace: pd.DataFrame, *, ax: Axes | Figure | None = None) -> Axes:
     right, top = slots * (1.08 if is_known.all() else 1.27), y.max() * 1.08 or 1
     colours = np.array([*(style.LIMITER_COLOURS[name] for name in LIMITERS), "#ffffff"])
     fill = colours[pd.Categorical(dots["limiter"], LIMITERS).codes]
-    edge = np.where(is_known, fill, style.GREY)
+    edge: Any = np.where(is_known, fill, style.GREY)
     moved = _side_by_side(x[:_NAMED] / right, y[:_NAMED] / top) * right
     ax.hlines(y[:_NAMED], x[:_NAMED], moved, color=style.GREY, linewidth=1)
     x[:_NAMED] = moved

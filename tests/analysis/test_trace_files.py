@@ -41,6 +41,7 @@ SAVED = {
     "tabs": lambda text: rewritten(text, delimiter="\t"),
     "all quoted": lambda text: rewritten(text, quoting=csv.QUOTE_ALL),
     "columns reversed": lambda text: rewritten(text, lambda row: row[::-1]),
+    "stray spaces": lambda text: text.replace('é)"', 'é)\xa0 "', 1),
     "trailing commas": lambda text: text.replace("\n", ",\n"),
     "title and empty rows": lambda text: "Run 3\n\n" + text + "\n,,,,\n",
     "joined to an empty trace": lambda text: text + text.splitlines()[0],
