@@ -19,11 +19,13 @@ from kernscope.toolchain.programs import TRIPLE, Program, run
 from kernscope.toolchain.sources import Code
 
 INCLUDE = Path(__file__).parents[1] / "data" / "include"
+_INTERNALIZE = ["-mllvm", "-amdgpu-internalize-symbols"]
 # What each language needs with ROCm's headers and device library, and what stands in for those.
 _FLAGS = {
     # A fixed -cuid keeps the temporary folder's name out of the symbols.
     "hip": ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-cuid=0", "-include", "hip/hip_runtime.h"],
-    "opencl": ["-x", "cl", "-cl-std=CL2.0", "-cl-uniform-work-group-size", "-cl-kernel-arg-info"],
+    # From clang 21 on, each OpenCL kernel has a callable twin. Internalizing drops those that nothing calls.
+    "opencl": ["-x", "cl", "-cl-std=CL2.0", "-cl-uniform-work-group-size", "-cl-kernel-arg-info", *_INTERNALIZE],
     "llvm": ["-x", "ir", "-Wno-override-module"],
     "asm": ["-x", "assembler-with-cpp"],
 }

@@ -8,6 +8,7 @@
 // those can get other figures from ROCm's own headers and device library.
 //
 // Needs code object V5 or later, which is clang's default. Needs no C or C++ library.
+// Template parameters have reserved names, so that a program may be built with -DT=float.
 #pragma once
 
 #include "detail/language.h"

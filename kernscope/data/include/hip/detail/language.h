@@ -37,6 +37,7 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
+struct uint3;
 struct dim3 {
   unsigned x, y, z;
   KS_ANYWHERE constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
@@ -44,11 +45,11 @@ struct dim3 {
 
 namespace __ks {
 
-template <bool Condition, class T> struct only_if {};
-template <class T> struct only_if<true, T> { typedef T type; };
+template <bool _Condition, class _Tp> struct only_if {};
+template <class _Tp> struct only_if<true, _Tp> { typedef _Tp type; };
 
-// T, in a parameter that takes no part in deducing T.
-template <class T> using same = typename only_if<true, T>::type;
+// The type itself, in a parameter that takes no part in deducing it.
+template <class _Tp> using same = typename only_if<true, _Tp>::type;
 
 // The hidden kernel arguments start with the number of workgroups along each axis.
 KS_DEVICE unsigned workgroup_count(int axis) {
@@ -66,6 +67,8 @@ KS_DEVICE unsigned workgroup_count(int axis) {
   struct __ks_##name {                                                      \
     KS_AXIS(x, along_x) KS_AXIS(y, along_y) KS_AXIS(z, along_z)             \
     KS_DEVICE operator dim3() const { return {get_x(), get_y(), get_z()}; } \
+    template <class _Vp, class = typename __ks::only_if<__is_same(_Vp, uint3), _Vp>::type> \
+    KS_DEVICE operator _Vp() const { return {get_x(), get_y(), get_z()}; }  \
   };                                                                        \
   static constexpr __ks_##name name __attribute__((nodebug)){};
 
@@ -111,4 +114,4 @@ KS_DEVICE void __syncthreads() {
 
 KS_DEVICE long long clock64() { return __builtin_readcyclecounter(); }
 KS_DEVICE void __trap() { __builtin_trap(); }
-template <class T> KS_DEVICE T __ldg(const T *address) { return *address; }
+template <class _Tp> KS_DEVICE _Tp __ldg(const _Tp *address) { return *address; }

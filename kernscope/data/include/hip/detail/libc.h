@@ -9,7 +9,7 @@
 
 // Prints nothing. A real device printf costs many registers and may need scratch, so a kernel
 // that calls it looks cheaper here than it is.
-template <class... Values> KS_DEVICE int printf(const char *, Values...) { return 0; }
+template <class... _Values> KS_DEVICE int printf(const char *, _Values...) { return 0; }
 
 static KS_DEVICE void *memcpy(void *to, const void *from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
 static KS_DEVICE void *memset(void *to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }

@@ -5,7 +5,7 @@
 //   single-precision exp exp2 exp10 log log2 log10, and the fast forms such as __expf.
 // APPROXIMATE, so register counts can differ from ROCm's device library:
 //   sin cos tan sincos asin acos atan atan2 sinh cosh tanh pow cbrt hypot erf erfc expm1 log1p
-//   rsqrt fmod, and double-precision exp exp2 exp10 log log2 log10.
+//   asinh acosh atanh sinpi cospi normcdf rsqrt fmod, and double-precision exp exp2 exp10 log log2 log10.
 //   Expect ROCm's sin, cos, tan and pow in particular to need more registers than these.
 #pragma once
 #pragma clang system_header
@@ -21,10 +21,10 @@
 namespace __ks {
 
 // double, provided that every argument is a number: the result of a call such as pow(x, 2).
-template <class... T> using promoted = typename only_if<(__is_arithmetic(T) && ...), double>::type;
+template <class... _Tp> using promoted = typename only_if<(__is_arithmetic(_Tp) && ...), double>::type;
 
-template <class A, class B>
-using common = typename only_if<__is_arithmetic(A) && __is_arithmetic(B), decltype(A() + B())>::type;
+template <class _Ap, class _Bp>
+using common = typename only_if<__is_arithmetic(_Ap) && __is_arithmetic(_Bp), decltype(_Ap() + _Bp())>::type;
 
 } // namespace __ks
 
@@ -33,7 +33,7 @@ using common = typename only_if<__is_arithmetic(A) && __is_arithmetic(B), declty
   KS_MATH float name##f(float x) { return for_float(x); }                              \
   KS_MATH float name(float x) { return for_float(x); }                                 \
   KS_MATH double name(double x) { return for_double(x); }                              \
-  template <class T> KS_MATH __ks::promoted<T> name(T x) { return name(double(x)); }   \
+  template <class _Tp> KS_MATH __ks::promoted<_Tp> name(_Tp x) { return name(double(x)); }   \
   template <class = void> float name##f(float);                                        \
   template <class = void> double name(double, ...);                                    \
   namespace std { using ::name, ::name##f; }
@@ -41,7 +41,7 @@ using common = typename only_if<__is_arithmetic(A) && __is_arithmetic(B), declty
   KS_MATH float name##f(float x, float y) { return for_float(x, y); }                  \
   KS_MATH float name(float x, float y) { return for_float(x, y); }                     \
   KS_MATH double name(double x, double y) { return for_double(x, y); }                 \
-  template <class A, class B> KS_MATH __ks::promoted<A, B> name(A x, B y) {            \
+  template <class _Ap, class _Bp> KS_MATH __ks::promoted<_Ap, _Bp> name(_Ap x, _Bp y) {            \
     return name(double(x), double(y));                                                 \
   }                                                                                    \
   template <class = void> float name##f(float, float);                                 \
@@ -81,12 +81,19 @@ KS_APPROXIMATE(1, atan)
 KS_APPROXIMATE(1, sinh)
 KS_APPROXIMATE(1, cosh)
 KS_APPROXIMATE(1, tanh)
+KS_APPROXIMATE(1, asinh)
+KS_APPROXIMATE(1, acosh)
+KS_APPROXIMATE(1, atanh)
+KS_APPROXIMATE(1, sinpi)
+KS_APPROXIMATE(1, cospi)
+KS_APPROXIMATE(1, normcdf)
 KS_APPROXIMATE(1, cbrt)
 KS_APPROXIMATE(1, erf)
 KS_APPROXIMATE(1, erfc)
 KS_APPROXIMATE(1, expm1)
 KS_APPROXIMATE(1, log1p)
 KS_APPROXIMATE(2, atan2)
+KS_APPROXIMATE(2, fdim)
 KS_APPROXIMATE(2, hypot)
 KS_APPROXIMATE(2, pow)
 KS_MATH_1(rsqrt, __builtin_amdgcn_rsqf, 1 / __builtin_sqrt)
@@ -100,6 +107,14 @@ KS_MATH float ldexp(float x, int exponent) { return __builtin_ldexpf(x, exponent
 KS_MATH double ldexp(double x, int exponent) { return __builtin_ldexp(x, exponent); }
 KS_MATH void sincosf(float x, float *sine, float *cosine) { *sine = sin(x), *cosine = cos(x); }
 KS_MATH void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }
+KS_MATH float frexpf(float x, int *exponent) { return __builtin_frexpf(x, exponent); }
+KS_MATH double frexp(double x, int *exponent) { return __builtin_frexp(x, exponent); }
+KS_MATH float modff(float x, float *whole) { return x - (*whole = truncf(x)); }
+KS_MATH double modf(double x, double *whole) { return x - (*whole = trunc(x)); }
+KS_MATH long lrintf(float x) { return rintf(x); }
+KS_MATH long lrint(double x) { return rint(x); }
+KS_MATH long lroundf(float x) { return roundf(x); }
+KS_MATH long lround(double x) { return round(x); }
 
 KS_MATH int abs(int x) { return __builtin_elementwise_abs(x); }
 KS_MATH long abs(long x) { return __builtin_elementwise_abs(x); }
@@ -119,7 +134,7 @@ KS_CLASSIFY(isfinite)
 KS_CLASSIFY(signbit)
 
 // For host code, as above.
-template <class T, class = __ks::promoted<T>> T abs(T, ...);
+template <class _Tp, class = __ks::promoted<_Tp>> _Tp abs(_Tp, ...);
 template <class = void> double fma(double, double, double, ...);
 template <class = void> float fmaf(float, float, float);
 
@@ -128,11 +143,11 @@ using ::abs, ::fma, ::fmaf, ::isfinite, ::isinf, ::isnan, ::ldexp, ::pow, ::sign
 }
 
 // Two type parameters accept min(int, unsigned), and yield to std::min under `using namespace std`.
-template <class A, class B> KS_ANYWHERE __ks::common<A, B> min(A a, B b) {
-  return __builtin_elementwise_min(__ks::common<A, B>(a), __ks::common<A, B>(b));
+template <class _Ap, class _Bp> KS_ANYWHERE __ks::common<_Ap, _Bp> min(_Ap a, _Bp b) {
+  return __builtin_elementwise_min(__ks::common<_Ap, _Bp>(a), __ks::common<_Ap, _Bp>(b));
 }
-template <class A, class B> KS_ANYWHERE __ks::common<A, B> max(A a, B b) {
-  return __builtin_elementwise_max(__ks::common<A, B>(a), __ks::common<A, B>(b));
+template <class _Ap, class _Bp> KS_ANYWHERE __ks::common<_Ap, _Bp> max(_Ap a, _Bp b) {
+  return __builtin_elementwise_max(__ks::common<_Ap, _Bp>(a), __ks::common<_Ap, _Bp>(b));
 }
 
 // Fast forms. glibc declares some of these names for the host, hence KS_MATH.
@@ -145,6 +160,7 @@ KS_MATH float __powf(float x, float y) { return __builtin_amdgcn_exp2f(y * __log
 KS_MATH float __sinf(float x) { return __builtin_sinf(x); }
 KS_MATH float __cosf(float x) { return __builtin_cosf(x); }
 KS_MATH float __fdividef(float x, float y) { return x * __builtin_amdgcn_rcpf(y); }
+KS_MATH float fdividef(float x, float y) { return x / y; }
 KS_MATH float __tanf(float x) { return __fdividef(__sinf(x), __cosf(x)); }
 KS_MATH void __sincosf(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 KS_MATH float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
@@ -161,6 +177,10 @@ KS_DEVICE int __float2int_rn(float x) { return rintf(x); }
 KS_DEVICE int __float2int_rz(float x) { return x; }
 KS_DEVICE int __float2int_rd(float x) { return floorf(x); }
 KS_DEVICE int __float2int_ru(float x) { return ceilf(x); }
+KS_DEVICE unsigned __float2uint_rn(float x) { return rintf(x); }
+KS_DEVICE unsigned __float2uint_rz(float x) { return x; }
+KS_DEVICE float __uint2float_rn(unsigned x) { return x; }
+KS_DEVICE float __double2float_rn(double x) { return x; }
 KS_DEVICE float __int2float_rn(int x) { return x; }
 KS_DEVICE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 KS_DEVICE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
@@ -178,4 +198,11 @@ KS_DEVICE double __longlong_as_double(long long x) { return __builtin_bit_cast(d
 #endif
 #ifndef M_PI
 #define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#define M_E 2.7182818284590452354
+#define M_LOG2E 1.4426950408889634074
+#define M_LN2 0.69314718055994530942
 #endif

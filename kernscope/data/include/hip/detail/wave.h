@@ -41,12 +41,12 @@ KS_DEVICE void __syncwarp(unsigned long long = ~0ull) {
 namespace __ks {
 
 // The value that another lane holds, moved 32 bits at a time.
-template <class T> KS_DEVICE T from_lane(T value, unsigned lane) {
-  int words[(sizeof(T) + 3) / 4] = {};
-  __builtin_memcpy(words, &value, sizeof(T));
+template <class _Tp> KS_DEVICE _Tp from_lane(_Tp value, unsigned lane) {
+  int words[(sizeof(_Tp) + 3) / 4] = {};
+  __builtin_memcpy(words, &value, sizeof(_Tp));
 #pragma unroll
   for (int &word : words) word = __builtin_amdgcn_ds_bpermute(4 * lane, word);
-  __builtin_memcpy(&value, words, sizeof(T));
+  __builtin_memcpy(&value, words, sizeof(_Tp));
   return value;
 }
 
@@ -55,24 +55,24 @@ KS_DEVICE unsigned position(int width) { return __lane_id() & (width - 1); }
 
 } // namespace __ks
 
-template <class T> KS_DEVICE T __shfl(T value, int source, int width = warpSize) {
+template <class _Tp> KS_DEVICE _Tp __shfl(_Tp value, int source, int width = warpSize) {
   return __ks::from_lane(value, __lane_id() - __ks::position(width) + (source & (width - 1)));
 }
-template <class T> KS_DEVICE T __shfl_up(T value, unsigned delta, int width = warpSize) {
+template <class _Tp> KS_DEVICE _Tp __shfl_up(_Tp value, unsigned delta, int width = warpSize) {
   return __ks::from_lane(value, __lane_id() - (delta <= __ks::position(width) ? delta : 0));
 }
-template <class T> KS_DEVICE T __shfl_down(T value, unsigned delta, int width = warpSize) {
+template <class _Tp> KS_DEVICE _Tp __shfl_down(_Tp value, unsigned delta, int width = warpSize) {
   return __ks::from_lane(value, __lane_id() + (__ks::position(width) + delta < width ? delta : 0));
 }
-template <class T> KS_DEVICE T __shfl_xor(T value, int bits, int width = warpSize) {
+template <class _Tp> KS_DEVICE _Tp __shfl_xor(_Tp value, int bits, int width = warpSize) {
   unsigned partner = __lane_id() ^ bits, last_in_group = __lane_id() | (width - 1);
   return __ks::from_lane(value, partner <= last_in_group ? partner : __lane_id());
 }
 
 // The lanes of a wave run in step, so the mask is not needed.
 #define KS_SHUFFLE_SYNC(name)                                                                 \
-  template <class T>                                                                          \
-  KS_DEVICE T name##_sync(unsigned long long, T value, int argument, int width = warpSize) {  \
+  template <class _Tp>                                                                          \
+  KS_DEVICE _Tp name##_sync(unsigned long long, _Tp value, int argument, int width = warpSize) {  \
     return name(value, argument, width);                                                      \
   }
 KS_SHUFFLE_SYNC(__shfl)
