@@ -113,6 +113,8 @@ class _Module:
             comments = {key: value for key, value in self._evaluated(body.comments).items() if 0 <= value < 1 << 32}
             if body.has_inline_assembly:  # LLVM only guesses at its length
                 comments.pop("codeLenInByte", None)
+            elif "codeLenInByte" in comments and (body.header is not None or body.has_preload_header):
+                comments["codeLenInByte"] += kernel_code.SIZE
             comments.setdefault("TotalNumSgprs", comments.get("NumSgprs", UNSTATED))
             if name in stated or body.is_kernel or body.directives is not None:
                 kernel = stated.get(name) or Kernel(name, args=UNRECORDED_ARGS)
@@ -130,8 +132,11 @@ class _Module:
         self.code.abi = "hsa"
         values = self._evaluated(body.directives or {})
         if self._processor and self.code.target and len(values) == len(body.directives or {}):
+            blocks = self._symbols.final(body.comments.get("SGPRBlocks"))
             try:
-                kernel.descriptor = directives.to_bytes(values, self._processor, self.code.target, kernel.wave_size)
+                kernel.descriptor = directives.to_bytes(
+                    values, self._processor, self.code.target, kernel.wave_size, blocks
+                )
             except FormatError as error:
                 self.code.problems.append(f"{kernel.symbol}: {error}")
         if not has_metadata:
@@ -162,10 +167,7 @@ class _Module:
                 if getattr(commented, name) != UNSTATED:
                     setattr(kernel, name, UNSTATED)
         kernel.fill_from(commented)
-        if "codeLenInByte" in comments:
-            kernel.code_bytes = (
-                comments["codeLenInByte"] + (len(kernel.descriptor) == kernel_code.SIZE) * kernel_code.SIZE
-            )
+        kernel.code_bytes = comments.get("codeLenInByte", UNSTATED)
         if processor and kernel.wave_size in processor.wave_sizes and "NumVGPRsForWavesPerEU" in comments:
             step = processor.unit(kernel.wave_size).vgpr_step
             extra.allocated_vgprs = occupancy.round_up(max(comments["NumVGPRsForWavesPerEU"], 1), step)

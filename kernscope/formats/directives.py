@@ -46,8 +46,13 @@ def extra_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack: bool
     return 6 if flat_scratch or processor.architected_scratch else 4 if xnack else 2 * vcc
 
 
-def to_bytes(values: Mapping[str, int], processor: Processor, target: Target, wave_size: int) -> bytes:
-    """Assemble a block's values, named without ".amdhsa_". `wave_size` is the metadata's, if it is known."""
+def to_bytes(
+    values: Mapping[str, int], processor: Processor, target: Target, wave_size: int, sgpr_blocks: int | None
+) -> bytes:
+    """Assemble a block's values, named without ".amdhsa_". `wave_size` is the metadata's, if it is known.
+
+    `sgpr_blocks` is the compiler's own count, which is not always the one that the assembler would work out.
+    """
     if not values.keys() >= {"next_free_vgpr", "next_free_sgpr"}:
         raise FormatError("it lacks .amdhsa_next_free_vgpr or .amdhsa_next_free_sgpr")
     given = _DEFAULTS | {"wavefront_size32": int(wave_size != 64)} | dict(values)
@@ -63,7 +68,9 @@ def to_bytes(values: Mapping[str, int], processor: Processor, target: Target, wa
     size = 32 if given["wavefront_size32"] else 64
     unit = processor.unit(size if size in processor.wave_sizes else None)
     store_blocks("granulated_workitem_vgpr_count", given["next_free_vgpr"], unit.vgpr_step)
-    if processor.sgpr_file:
+    if sgpr_blocks is not None:
+        FIELD["granulated_wavefront_sgpr_count"].store(data, sgpr_blocks)
+    elif processor.sgpr_file:
         xnack = given.get("reserve_xnack_mask", "xnack" in processor.features and "xnack-" not in target.features)
         extra = extra_sgprs(processor, bool(given["reserve_vcc"]), bool(given["reserve_flat_scratch"]), bool(xnack))
         sgprs = 96 if processor.name in _SGPR_INIT_BUG else given["next_free_sgpr"] + extra

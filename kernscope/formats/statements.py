@@ -13,7 +13,7 @@ _STATEMENT = re.compile(
     r"|end_amdhsa_kernel)\b([^\n]*)"
     r"|; ?(Kernel info|Function info|codeLenInByte|[A-Z]\w+) ?[:=]([^\n]*)"
     r"|([A-Za-z_.][\w.$]*+)[ \t]*=([^\n]*)"
-    r"|(;;#ASMSTART\n[ \t]*+(?:;[^;\n]*\n[ \t]*+)*+[^;\s]))"
+    r"|(s_\w+(?: 2)? ; Kernarg preload header|;;#ASMSTART\n[ \t]*+(?:;[^;\n]*\n[ \t]*+)*+[^;\s]))"
 )
 _PAIR = re.compile(rf"{_NAME}\s*,\s*(.*)")
 _COMMENT = re.compile(r'^((?:"[^"]*"|[^;/]|/(?![/*]))*+).*')
@@ -28,6 +28,7 @@ class Body:
     directives: dict[str, Value] | None = None  # of .amdhsa_kernel, without the prefix
     header: dict[str, Value] | None = None  # of .amd_kernel_code_t
     has_inline_assembly: bool = False
+    has_preload_header: bool = False  # of the kind that LLVM 18 and 19 leave out of their estimate
 
 
 class Statements:
@@ -42,12 +43,14 @@ class Statements:
         self._end_label = ""
         self._block: dict[str, Value] | None = None
         self._comments: dict[str, Value] | None = None
-        for directive, operands, label, remark, name, expression, _ in _STATEMENT.findall(text):
+        for directive, operands, label, remark, name, expression, sign in _STATEMENT.findall(text):
             if directive:
                 self._directive(directive, _without_comment(operands))
             elif label:
                 self._comment(label, remark.partition(" bytes")[0].strip())
-            elif not name:
+            elif sign.startswith("s_"):
+                self._body.has_preload_header = True
+            elif sign:
                 self._body.has_inline_assembly = True
             elif self._block is not None and self._block is self._body.header:
                 self._block[name] = symbols.early(_without_comment(expression))

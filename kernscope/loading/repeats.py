@@ -11,7 +11,7 @@ from kernscope.analysis.contents import Found
 from kernscope.containers import triton
 from kernscope.containers.walk import READ_ERRORS
 from kernscope.errors import FileChangedError
-from kernscope.formats.records import UNSTATED, Kernel, decode_args
+from kernscope.formats.records import Kernel, decode_args
 from kernscope.hardware.targets import Target
 
 # A stage of clang's build for one target, such as x-hip-amdgcn-amd-amdhsa-gfx942.s or x.amdgcn.gfx942.img.lto.o.
@@ -52,13 +52,13 @@ def _absorb(best: Found, other: Found) -> bool:
     own, theirs = ({kernel.symbol: kernel for kernel in item.code.kernels} for item in (best, other))
     if best.code.target != other.code.target or own.keys() != theirs.keys():
         return False
-    if not all(_agree(own[symbol], theirs[symbol]) for symbol in own):
+    is_assembly = other.code.format == "assembly"
+    if not all(_agree(own[symbol], theirs[symbol], is_assembly) for symbol in own):
         return False
-    for symbol, kernel in theirs.items():
-        if kernel.extra and other.code.format == "assembly":
+    if is_assembly:
+        for symbol, kernel in theirs.items():
             extra = own[symbol].more()
-            extra.reported_occupancy, extra.memory_bound = kernel.extra.reported_occupancy, kernel.extra.memory_bound
-    if other.code.format == "assembly":
+            extra.reported_occupancy, extra.memory_bound = kernel.more().reported_occupancy, kernel.more().memory_bound
         described = {function.symbol: function for function in other.code.functions}
         for index, function in enumerate(best.code.functions):
             best.code.functions[index] = described.get(function.symbol, function)
@@ -66,12 +66,12 @@ def _absorb(best: Found, other: Found) -> bool:
     return True
 
 
-def _agree(one: Kernel, other: Kernel) -> bool:
+def _agree(one: Kernel, other: Kernel, is_assembly: bool) -> bool:
     try:
         return (
             all(getattr(one, name) == getattr(other, name) for name in (*_COMPARED, "max_workgroup_size"))
             and decode_args(one.args) == decode_args(other.args)
-            and other.code_bytes in (UNSTATED, one.code_bytes)
+            and (is_assembly or one.code_bytes == other.code_bytes)  # assembly has only an estimate
         )
     except READ_ERRORS:
         return False

@@ -12,7 +12,7 @@ from kernscope.analysis.sizes import sizes_by
 from kernscope.plots import style
 from kernscope.text import byte_size, clip, count
 
-_MOST_ROWS = {"target": 30, "file": 15}
+_MOST_ROWS = {"target": 20, "file": 12}
 _LABEL_CHARS = 34
 
 
@@ -21,7 +21,7 @@ def plot_sizes(code_objects: pd.DataFrame, *, ax: Axes | Figure | None = None) -
     kinds = ("target", "file") if code_objects["file"].nunique() > 1 else ("target",)
     groups = {kind: sizes_by(code_objects, kind, _MOST_ROWS[kind]) for kind in kinds}
     height = sum(len(group) + 1.2 for group in groups.values())
-    ax = style.axes(ax, height * 0.25, left=2.4, top=0.55, bottom=0.4)
+    ax = style.axes(ax, height * 0.25, left=2.7, top=0.55, bottom=0.4)
     stored, unpacked = (int(code_objects[name].sum()) for name in ("stored_bytes", "size_bytes"))
     is_compressed = bool((code_objects["stored_bytes"] != code_objects["size_bytes"]).any())
     totals = f"{byte_size(stored)} stored, {byte_size(unpacked)} unpacked" if is_compressed else byte_size(stored)
@@ -32,7 +32,7 @@ def plot_sizes(code_objects: pd.DataFrame, *, ax: Axes | Figure | None = None) -
     longest = max(max(group[["size_bytes", "stored_bytes"]].to_numpy().max() for group in groups.values()), 1)
     ticks, labels, top = [], [], 0.0
     for kind, group in groups.items():
-        ax.text(0, top + 0.1, f"By {kind}", fontsize=style.NORMAL, fontweight="bold", va="center")
+        ax.text(longest * 0.008, top + 0.1, f"By {kind}", fontsize=style.NORMAL, fontweight="bold", va="center")
         rows = top + 1 + np.arange(len(group))
         if is_compressed:
             ax.barh(rows, group["size_bytes"], 0.72, color=style.SKY)
