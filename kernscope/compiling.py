@@ -162,7 +162,7 @@ def compile_code(
     library = load(list(built), progress=False)
     if not len(library):
         raise NoCodeError(f"{code.name} compiles, but has no kernel. {_NO_KERNEL[code.language]}.")
-    points = [built[library._contents.found[label].source] for label in library.kernels["code_object"]]  # type: ignore[index]
+    points = [built[library._contents.found[label].source] for label in library.kernels["code_object"]]
     library = library.assign(**{name: [point[name] for point in points] for name in swept or ()})
     return Compiled(_with_failures(library, failed, len(jobs)) if failed else library, list(built))
 

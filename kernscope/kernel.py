@@ -44,10 +44,18 @@ class Kernel:
         return args.table(self._contents, self._table)
 
     def launch(
-        self, workgroup_size: Any = None, dynamic_lds_bytes: int | None = None, *, wave_size: int | None = None
+        self,
+        workgroup_size: Any = None,
+        dynamic_lds_bytes: int | None = None,
+        *,
+        wave_size: int | None = None,
+        workgroups: Any = None,
+        gpu: str | None = None,
+        compute_units: int | None = None,
     ) -> Kernel:
         """Return this kernel with occupancy worked out for a launch. See `Library.launch`."""
-        return Kernel(self._contents, occupancy.launch(self._table, workgroup_size, dynamic_lds_bytes, wave_size))
+        figures = (workgroup_size, dynamic_lds_bytes, wave_size, workgroups, gpu, compute_units)
+        return Kernel(self._contents, occupancy.launch(self._table, *figures))
 
     def summary(self) -> Report:
         """Return what deserves a look, and the main figures. A notebook shows this for a Kernel."""

@@ -5,9 +5,17 @@ import shlex
 from collections.abc import Hashable
 from typing import Any, NoReturn
 
+import pandas as pd
+
+from kernscope.analysis import diff_summary, summary
+from kernscope.comparing import diff
 from kernscope.compiling import Compiled, compile_code
 from kernscope.errors import KernscopeError, UsageError
+from kernscope.report import Block, Point
 from kernscope.toolchain.sources import LANGUAGES, Code
+
+_TAKE_A_VALUE = ("-o", "-x", "-D", "-U", "-I", "-include", "-isystem", "-mllvm", "-Xclang")
+_CHANGES_SHOWN = 12
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,7 +29,7 @@ class CellMagic:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._cell_id: str | None = None
-        self._last: dict[Hashable, Compiled] = {}
+        self._last: dict[Hashable, pd.DataFrame] = {}
 
     def note_cell(self, info: Any) -> None:
         """Hear which cell is about to run. JupyterLab and VS Code say; a terminal does not."""
@@ -49,7 +57,42 @@ class CellMagic:
         library = compile_code(code, gpus or None, defines, options, swept)
         if own.variable:
             self._shell.user_ns[own.variable] = library
+        # Without an identity for the cell, the last run is the last one that had these functions.
+        key = self._cell_id or frozenset(library.kernels["base_name"])
+        if key in self._last:
+            library._changes = _changes(self._last[key], library.kernels)
+        self._last[key] = library.kernels
         return library
+
+
+def _changes(old: pd.DataFrame, new: pd.DataFrame) -> list[Block]:
+    """Say what changed. If the line now names another GPU, compare the two, but call neither better."""
+    before, after = old["target"].unique().tolist(), new["target"].unique().tolist()
+    is_across = len(before) == len(after) == 1 and before != after
+    across = {"old_arch": before[0], "new_arch": after[0]} if is_across else {}
+    table = diff(_renamed(old, new), new, **across).table
+    rows = [row for _, row in table.iterrows() if row["changes"] or pd.isna(row["paired_by"])]
+    if not rows:
+        return ["Since the last run: no figure changed."]
+    points = []
+    for row in rows[:_CHANGES_SHOWN]:
+        side, label = (old, row["old_row"]) if row["status"] == "removed" else (new, row["new_row"])
+        macros = "".join(f" {name}={side.at[label, name]}" for name in summary.own_columns(side))
+        verdict = "" if is_across else {"hurt": " (worse)", "helped": " (better)"}.get(row["status"], "")
+        points.append(Point(f"{diff_summary.title_of(row)}{macros}{verdict}:", row["changes"] or f"{row['status']}."))
+    more = [Point(f"And {len(rows) - len(points):,} more.")] if len(rows) > len(points) else []
+    return ["Since the last run:", *points, *more, "Now:"]
+
+
+def _renamed(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Where one instance of a template took another's place, as gemm<32> that of gemm<16>, they are one kernel."""
+    gone, came = (
+        side[~side["symbol"].isin(other["symbol"])].drop_duplicates("symbol").drop_duplicates("base_name", keep=False)
+        for side, other in ((old, new), (new, old))
+    )
+    pairs = gone.merge(came, on="base_name", suffixes=("", "_now"))
+    now = {name: dict(zip(pairs[name], pairs[f"{name}_now"], strict=True)) for name in ("symbol", "signature")}
+    return old.assign(**{name: [to.get(text, text) for text in old[name]] for name, to in now.items()})
 
 
 def _parse(line: str) -> tuple[list[str], dict[str, list[Any]], argparse.Namespace, list[str]]:
@@ -74,9 +117,6 @@ def _parse(line: str) -> tuple[list[str], dict[str, list[Any]], argparse.Namespa
     if own.variable and not own.variable.isidentifier():
         parser.error(f"-o takes the name of a Python variable, not {own.variable!r}")
     return gpus, macros, own, options
-
-
-_TAKE_A_VALUE = ("-o", "-x", "-D", "-U", "-I", "-include", "-isystem", "-mllvm", "-Xclang")
 
 
 def load_ipython_extension(shell: Any) -> None:

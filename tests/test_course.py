@@ -30,6 +30,13 @@ def test_the_folded_answers_come_out_as_printed(lesson):
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
+def test_run_all_reaches_every_other_cell_before_one_that_needs_llvm(lesson):
+    cells = [cell for cell in nbformat.read(LESSONS[lesson], 4).cells if cell.cell_type == "code" and cell.source]
+    needs = ["compiles" in cell.metadata.get("tags", []) for cell in cells]
+    assert needs == sorted(needs)
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
 def test_links_lead_to_the_next_lesson(lesson):
     following = [LESSONS[lesson + 1].name] if lesson + 1 in LESSONS else []
     assert re.findall(r"\]\((.*?)\)", prose(lesson)) == following
@@ -70,6 +77,8 @@ def test_the_prose_compares_kernels_rightly():
     assert f"{len(counts)} code objects of {counts.unique().item()} kernels each" in prose(2)
     tiles = [example("gemm").kernel(f"gemm_register_tiled<{tile}>", arch="gfx942").occupancy for tile in (2, 4, 8, 12)]
     assert "give {:g}, {:g}, {:g} and {:g} waves".format(*tiles) in prose(6)
+    launched = example("gemm").kernel("gemm_lds_tiled<32>", arch="gfx942").launch(1024)
+    assert f"At its real size it has {launched.occupancy:g} waves" in prose(6)
     table = example("limiters").kernel("transpose", arch="gfx942").across_gpus(["gfx942", "gfx1100"])
     words = "{:g} waves on gfx942 and {:g} on gfx1100, but that is {:g} threads for each CU against {:g}"
     assert words.format(*table["occupancy"], *table["threads_per_cu"]) in prose(7)

@@ -25,6 +25,8 @@ _SPELLINGS: dict[tuple[Any, ...], str] = {
     ("unsigned", 4): "unsigned int, uint, char32_t",
     ("unsigned", 8, 4): "unsigned long",
     ("unsigned", 8): "unsigned long long, ulong",
+    ("signed", 16): "__int128",
+    ("unsigned", 16): "unsigned __int128",
     ("float", 2): "_Float16, half, __half",
     ("float", 4): "float",
     ("float", 8): "double",
@@ -90,5 +92,5 @@ def of_arg(name: str | None, arg: Arg) -> Type:
         form, sizes = _SCALARS.get(element, ("opaque", []))
         for size in sizes:
             if arg.size in (size * count, size * (count + (count == 3))):
-                return c_types.array(name, Type(element, size, form), count, arg.size)
+                return c_types.array(name, c_types.scalar(element, size, form), count, arg.size)
     return Type(name, arg.size)

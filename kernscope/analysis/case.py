@@ -49,6 +49,14 @@ def has_workgroups(row: Row) -> bool:
     return row.get("stage") in (None, "cs")
 
 
+def records_lds(row: Row) -> bool:
+    return row["static_lds_bytes"] is not None or row.get("allocated_lds_bytes") is not None
+
+
+def records_sgprs(row: Row) -> bool:
+    return row["sgprs"] is not None or row["allocated_sgprs"] is not None
+
+
 def why_unknown(row: Row) -> str | None:
     """Say why a row has no occupancy, or return None if it has one."""
     if row["occupancy"] is not None:

@@ -55,12 +55,13 @@ def values(table: pd.DataFrame, column: str) -> np.ndarray:
 def loss(table: pd.DataFrame, name: str) -> np.ndarray:
     """Return by how much a figure got worse in each row of a diff: negative for a gain, NaN where there is no saying.
 
-    Occupancy is taken as a share of the wave slots, of which two processors may have different numbers.
+    Two processors may differ in wave slots, so occupancy counts only if the share of slots filled moves the same way.
     """
     old, new = values(table, f"old_{name}"), values(table, f"new_{name}")
     if name == "occupancy":
         old_slots, new_slots = values(table, "old_max_occupancy"), values(table, "new_max_occupancy")
-        return np.where(np.isnan(old_slots + new_slots), old, old * new_slots / old_slots) - new
+        agrees = np.sign(old * new_slots - new * old_slots) == np.sign(old - new)
+        return (old - new) * (agrees | np.isnan(old_slots + new_slots))
     if main := FIGURES[name].stands_in_for:
         return np.where(np.isnan(loss(table, main)), new - old, np.nan)
     return new - old
@@ -157,7 +158,7 @@ def _in_words(sides: pd.DataFrame, losses: dict[str, np.ndarray], layout_changed
     words = np.full((2, len(sides)), "", object)
     for name, figure in FIGURES.items():
         old, new = values(sides, f"old_{name}"), values(sides, f"new_{name}")
-        rows = np.flatnonzero(~np.isnan(losses[name]) & ((old != new) | (losses[name] != 0)))
+        rows = np.flatnonzero(~np.isnan(losses[name]) & (old != new))
         part = np.where(losses[name][rows] > 0, 0, 1) if figure.harm else 1
         codes, distinct = pd.factorize(old[rows] + 1j * new[rows])
         spelled = [f"; {KERNELS[name].label} {_change(name, step.real, step.imag)}" for step in distinct.tolist()]

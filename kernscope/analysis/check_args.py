@@ -133,7 +133,7 @@ def _notes(match: Match) -> Iterator[str]:
     if bits := [_name(s) for s, cells in explicit if s.form in FLOATS and s.size > 2 and cells[0].form == "unsigned"]:
         yield f"The host has an integer for the floating-point {listing(bits, 4)}, so it must hold the float's bits."
     if opaque := [_name(slot) for slot, cells in explicit if slot.form == "opaque" and len(cells) > 1]:
-        yield f"The file does not record what is inside {listing(opaque, 4)}, so that is not checked. DWARF (-g) would."
+        yield f"The file does not record what is inside {listing(opaque, 4)}, so that is not checked."
     extra = [cell for cell in match.cells if cell.offset >= match.explicit_end]
     if extra := [cell for cell in extra if not (match.fills_hidden and match.slots_of(cell))]:
         yield f"The kernel has no argument for {listing([f'{_name(c)} at offset {c.offset}' for c in extra], 4)}."

@@ -1,5 +1,6 @@
 """What a diff comes to: the verdict, the worst kernels, and totals in the manner of Mesa's shader-db."""
 
+import math
 import os
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import pandas as pd
 from kernscope.analysis import changes, summary
 from kernscope.analysis.changes import FIGURES, values
 from kernscope.analysis.frames import truth
-from kernscope.columns import BOOL, FLOAT, INT, KERNELS
+from kernscope.columns import BOOL, FLOAT, INT, KERNELS, axis_label
 from kernscope.report import Block, Point, Report
 from kernscope.text import clip, count, listing, show
 
@@ -51,7 +52,14 @@ def _sums(old: np.ndarray, new: np.ndarray) -> tuple[float, float, float]:
 
 def percent(change: float) -> str:
     """Write a relative change, which from 0 has no size."""
-    return "from 0" if pd.isna(change) else f"{change:+,.2f}%" if change else "0%"
+    if pd.isna(change) or not change:
+        return "from 0" if pd.isna(change) else "0%"
+    return f"{change:+,.{max(2, -math.floor(math.log10(abs(change))))}f}%"
+
+
+def label_of(figure: str) -> str:
+    """Name a row of the totals."""
+    return KERNELS[figure].label + ("" if FIGURES[figure].harm else " (not judged)")
 
 
 def verdict(table: pd.DataFrame) -> str:
@@ -115,11 +123,11 @@ def remarks(table: pd.DataFrame, old: Build, new: Build) -> list[Point]:
         points.append(Point("Nothing was compared:", _why_no_pairs(table, old, new)))
     alone = ~table["ambiguous"]
     for lead, rows, advice in (
-        ("Cannot tell which is which:", ~alone, " They share names, and count as added and removed."),
-        ("Argument layout changed:", truth(table["layout_changed"]), ""),
-        ("Symbol changed, paired by function:", table["paired_by"] == "function", ""),
-        ("Added:", alone & (table["status"] == "added"), _only_there(new, old)),
-        ("Removed:", alone & (table["status"] == "removed"), _only_there(old, new)),
+        ("Cannot tell which is which among", ~alone, " They share names, and count as added and removed."),
+        ("Argument layout changed in", truth(table["layout_changed"]), ""),
+        ("Symbol changed in", table["paired_by"] == "function", ""),
+        ("Added", alone & (table["status"] == "added"), _only_there(new, old)),
+        ("Removed", alone & (table["status"] == "removed"), _only_there(old, new)),
     ):
         if rows.any():
             points.append(Point(lead, f"{some_of(table['name'][rows])}.{advice}"))
@@ -127,10 +135,10 @@ def remarks(table: pd.DataFrame, old: Build, new: Build) -> list[Point]:
 
 
 def some_of(names: pd.Series) -> str:
-    """Return "7 kernels (a, b, c and 2 more)"."""
+    """Return "7 kernels: a, b, c and others"."""
     distinct = names.unique().tolist()
     shown = [clip(name, 60) for name in distinct[:_NAMED]] + ["others"] * (len(distinct) > _NAMED)
-    return f"{count(len(names), 'kernel')} ({listing(shown)})"
+    return f"{count(len(names), 'kernel')}: {listing(shown)}"
 
 
 def _archs(build: Build) -> list[str]:
@@ -161,8 +169,8 @@ def _added_in_trouble(table: pd.DataFrame) -> list[Point]:
     added = table["status"] == "added"
     in_memory = [values(table, f"new_{name}") > 0 for name, figure in FIGURES.items() if figure.harm == changes.SPILLS]
     troubles = {
-        "Added, and cannot launch:": added & truth(table["new_occupancy"] == 0),
-        "Added, with spills or scratch:": added & np.any(in_memory, axis=0),
+        "Cannot launch, among those added,": added & truth(table["new_occupancy"] == 0),
+        "Spills or scratch, among those added, in": added & np.any(in_memory, axis=0),
     }
     return [Point(lead, f"{some_of(table['name'][rows])}.") for lead, rows in troubles.items() if rows.any()]
 
@@ -178,7 +186,7 @@ def _gaps(table: pd.DataFrame) -> list[Point]:
 def _totals_shown(summed: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Figure": [KERNELS[name].label for name in summed.index],
+            "Figure": [label_of(name) for name in summed.index],
             "Helped": summed["helped"],
             "Hurt": summed["hurt"],
             "Old": summed["old"],
@@ -187,6 +195,22 @@ def _totals_shown(summed: pd.DataFrame) -> pd.DataFrame:
             "In affected": [percent(change).rjust(11) for change in summed["affected_percent"]],
         }
     )
+
+
+def figures_of(row: pd.Series) -> pd.DataFrame:
+    """Return the figures that either side of a row records, with their changes."""
+    cells = [
+        (
+            axis_label(name),
+            show(old),
+            show(new),
+            "+" * bool(change > 0) + show(change) if pd.notna(change) and change else "",
+        )
+        for name in (*FIGURES, "limiter")
+        for old, new, change in [[row.get(f"{side}_{name}") for side in ("old", "new", "delta")]]
+        if pd.notna(old) or pd.notna(new)
+    ]
+    return pd.DataFrame(cells, columns=["Figure", "Old", "New", "Change"])
 
 
 def of_pair(row: pd.Series) -> Report:

@@ -1,7 +1,7 @@
 """The arithmetic behind one kernel's occupancy, in plain sentences."""
 
 from kernscope.analysis import findings, summary
-from kernscope.analysis.case import RESOURCES, Case, Row, Share, has_workgroups, why_unknown
+from kernscope.analysis.case import RESOURCES, Case, Row, Share, has_workgroups, records_lds, why_unknown
 from kernscope.analysis.explain_compiler import about_compiler_figure, about_spills
 from kernscope.hardware import occupancy as model
 from kernscope.report import Block, Point, Report
@@ -68,7 +68,7 @@ def _room(groups: int) -> str:
 def _what_binds(case: Case) -> Point:
     solved, unit = case.solved, case.unit
     if solved.groups == 0:
-        return Point("Cannot launch:", f"{listing(findings.why_no_launch(case))}.")
+        return Point("Cannot launch:", f"{'; '.join(findings.why_no_launch(case))}.")
     if case.limiter == "none":
         return Point("Nothing binds:", "fewer registers or less LDS would add no waves.")
     slots, waves = unit.slots * unit.simds, solved.waves_per_group
@@ -149,7 +149,7 @@ def _slots(case: Case) -> Point:
 
 def _lds(row: Row, case: Case, share: Share) -> Point:
     if not share.used:
-        return Point("LDS:", "none is known, so it sets no limit.")
+        return Point("LDS:", f"{'none' if records_lds(row) else 'not recorded'}, so it sets no limit.")
     unit, words = case.unit, count(share.used, "byte")
     if dynamic := row["dynamic_lds_bytes"]:
         words += f" ({share.used - dynamic:,} static, {dynamic:,} dynamic)"
@@ -207,7 +207,7 @@ def _assumptions(row: Row, case: Case) -> list[Point]:
         points += _size_source(row, case)
         if row["dynamic_lds_bytes"] is None and case.solved.groups:
             points.append(_dynamic_lds(row, case))
-    if row["static_lds_bytes"] is None and row.get("allocated_lds_bytes") is None:
+    if not records_lds(row):
         points.append(Point("Static LDS is not recorded", "in this file, and is taken as 0."))
     if case.processor.has_wgp and row["wgp_mode"] is None:
         points.append(Point("WGP mode is assumed:", "it is the default, and the file does not record the mode."))

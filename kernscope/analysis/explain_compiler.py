@@ -61,7 +61,7 @@ def _forced_by_bound(row: Row, case: Case, bound: int, waves: int, cap: int) -> 
     nearest = next(size for size in range((waves - 1) * step, 0, -step) if vgpr_cap(case, size)[1] > cap)
     offers = f"{nearest:,} threads allow {vgpr_cap(case, nearest)[1]:,} VGPRs"
     if vgpr_cap(case, USUAL_SIZE)[1] > vgpr_cap(case, nearest)[1]:
-        offers += f", and {USUAL_SIZE} allow {vgpr_cap(case, USUAL_SIZE)[1]:,}"
+        offers += f", and {USUAL_SIZE} threads allow {vgpr_cap(case, USUAL_SIZE)[1]:,}"
     if case.required_size:
         cause, cure = f"The required workgroup of {bound:,} threads {needs}.", "A smaller workgroup"
     else:

@@ -108,14 +108,9 @@ def _of_ctype(own: Any, name: str, at: int, offsets: dict[str, int]) -> Iterator
     size = ctypes.sizeof(own)
     if issubclass(own, ctypes.Structure):
         for base in reversed(own.__mro__):  # a subclass's fields follow those of its base
-            for field, inner, *bits in vars(base).get("_fields_", ()):
-                if not field or field not in vars(base):
-                    continue
+            # Of several fields with one name, only the last can be set: the others are padding.
+            for field, inner, *bits in {each[0]: each for each in vars(base).get("_fields_", ())}.values():
                 path, offset = f"{name}.{field}" if name else field, at + vars(base)[field].offset
-                if sum(other[0] == field for other in base._fields_) > 1:
-                    raise UsageError(
-                        f"{own.__name__} has several fields named {field}, and ctypes keeps only the last."
-                    )
                 if bits:
                     yield Cell(path, offset, ctypes.sizeof(inner), "bytes")
                 else:

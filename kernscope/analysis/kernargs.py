@@ -84,6 +84,7 @@ class Kernargs:
     row: Row
     size: int
     args: Sequence[Part] | None  # as declared, so they may overlap or be empty; None if they are not recorded
+    version: int | None = None  # of the code object
     preloaded: range = range(0)  # bytes
     has_dwarf: bool = False
     note: str = ""  # why DWARF was of no use, if that is worth saying
@@ -134,7 +135,10 @@ def read(contents: Contents, label: int, row: Row) -> Kernargs:
     types = arg_types.line_up(arg_types.parameter_list(row["signature"]), args)
     parts = [_part(position, arg, types[position], described.get(position)) for position, arg in enumerate(args)]
     size = segment.extent(args) if size is None else size
-    return Kernargs(row, size, parts, _preloaded(contents.descriptors[label], row), bool(parameters), note, changed)
+    version = contents.found[row["code_object"]].code.version
+    return Kernargs(
+        row, size, parts, version, _preloaded(contents.descriptors[label], row), bool(parameters), note, changed
+    )
 
 
 def _parameters(contents: Contents, row: Row) -> list[Parameter] | None:

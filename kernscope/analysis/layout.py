@@ -15,6 +15,7 @@ _DTYPES = {
     "position": "Int64",
 }
 _NO_MEMBERS = "Only DWARF shows what is inside a struct: build with -g."
+_ONLY_DECLARED = "DWARF declares a struct without describing it: build with -fstandalone-debug."
 
 
 class Layout(pd.DataFrame):
@@ -45,12 +46,8 @@ def layout(
     made = _frame(kind, [(p.offset, p.size, p.name, p.role, p.kind, p.type_name, p.position) for p in parts])
     if kernargs.note:
         remarks = [*remarks, kernargs.note]
-    elif (
-        members
-        and not kernargs.has_dwarf
-        and any(part.type and part.type.form == "opaque" and part.size > 8 for part in parts)
-    ):
-        remarks = [*remarks, _NO_MEMBERS]
+    elif members and any(part.type and part.type.form == "opaque" and part.size > 8 for part in parts):
+        remarks = [*remarks, _ONLY_DECLARED if kernargs.has_dwarf else _NO_MEMBERS]
     made._made, made._text, made._remarks = made.copy(), pahole.listing(kernargs, members, remarks), remarks
     return made
 

@@ -55,13 +55,13 @@ class Match:
         ]
         self._unread = [part for part in parts if part.role == "explicit" and repeats[part.name] > 1]
         self._named = self._shared_names(kernargs)
-        exact = {(slot.offset, slot.size) for slot in self.slots}
+        exact = set(map(_bytes, self.slots))
         self.cells = [
             cell
             for cell in host.cells
             if not _FILLER.fullmatch(cell.name)
             or self._named.get(cell.name) == cell.offset
-            or (cell.form != "bytes" and cell[1:3] in exact and not cell.name.startswith("_"))
+            or (cell.form != "bytes" and _bytes(cell) in exact and not cell.name.startswith("_"))
         ]
         self._cell_at = _by_byte(self.cells)
         self._slot_at = _by_byte([*self.slots, *self.hidden])
@@ -83,6 +83,7 @@ class Match:
         """Return the kernel's offset for each of the host's names that the kernel has too."""
         fields = host_structs.fields_of(kernargs, hidden=True)
         offsets = {f.name.removeprefix("hidden_"): f.part.offset for f in fields if f.part.role == "hidden"}
+        offsets = {name: at for name, at in offsets.items() if self.host.offsets.get(name, -1) >= self.explicit_end}
         offsets |= host_structs.paths(fields)
         explicit = [field.name for field in fields if field.part.role == "explicit"]
         self._shares_all = all(name in self.host.offsets for name in explicit)
@@ -90,7 +91,12 @@ class Match:
         return {name: offsets[name] for name in self.host.offsets if name in offsets and offsets[name] not in unread}
 
     def _first_mismatch(self, part_at: dict[int, Part]) -> Mismatch | None:
-        by_bytes = next((slot for slot in self.slots if not self._agrees(slot)), None) or self._crossed()
+        wrong = [
+            next((slot for slot in self.slots if not self._agrees(slot)), None),
+            self._crossed(),
+            self._swallowed(),
+        ]
+        by_bytes = min(filter(None, wrong), key=lambda slot: slot.offset, default=None)
         by_name = self._misplaced()
         if by_name and (by_bytes is None or by_name[0] <= by_bytes.offset):
             offset, name, is_swapped = by_name
@@ -99,7 +105,7 @@ class Match:
             cell = next((c for c in self.host.cells if c.offset == there), Cell(name, there, 0, "bytes"))
             if is_swapped:
                 return Mismatch("swapped order", slot, cell)
-            if by_bytes is None:
+            if by_bytes is None or offset >= self.explicit_end:
                 return Mismatch("missing padding" if there < offset else "extra padding", slot, cell)
         if by_bytes:
             return self._diagnose(by_bytes)
@@ -111,13 +117,13 @@ class Match:
     def _misplaced(self) -> tuple[int, str, bool] | None:
         """Return the first name at another offset, and whether it is out of order.
 
-        A name may be shared by chance, so a mere shift counts only if the host has every argument's name.
+        A name may be shared by chance, so a mere shift of an explicit argument counts only if the host has them all.
         """
         shared = sorted((offset, self.host.offsets[name], name) for name, offset in self._named.items())
         for index, (offset, there, name) in enumerate(shared):
             if offset != there:
                 is_swapped = any(later < there and at > offset for at, later, _ in shared[index + 1 :])
-                if is_swapped or self._shares_all:
+                if is_swapped or self._shares_all or offset >= self.explicit_end:
                     return offset, name, is_swapped
         return None
 
@@ -134,7 +140,7 @@ class Match:
         return is_filled and all(self._fits(cell, slot) for cell in cells)
 
     def _fits(self, cell: Cell, slot: Slot) -> bool:
-        if cell[1:3] == slot[1:3]:
+        if _bytes(cell) == _bytes(slot):
             return suits(cell, slot)
         if slot.offset <= cell.offset and cell.end <= slot.end:  # a piece of it
             return not slot.is_scalar or cell.form in ("unsigned", "bytes") or cell.form == slot.form == "signed"
@@ -150,15 +156,32 @@ class Match:
         )
 
     def _crossed(self) -> Slot | None:
-        """Find two fields that each pass as raw bits, but have one another's type."""
+        """Find two fields that have one another's type, although each may pass as raw bits."""
         first: dict[tuple[int, str, str], Slot] = {}
         for slot in self.slots:
-            cell = self.cells_of(slot)[0]
+            cell = self._cell_at.get(slot.offset)
+            if cell is None or _bytes(cell) != _bytes(slot) or slot.part.role == "hidden":
+                continue
             ours, theirs = _family(slot), _family(cell)
-            if cell[1:3] == slot[1:3] and ours != theirs and slot.part.role == "explicit":
+            if ours != theirs:
                 if (slot.size, theirs, ours) in first:
                     return first[slot.size, theirs, ours]
                 first.setdefault((slot.size, ours, theirs), slot)
+        return None
+
+    def _swallowed(self) -> Slot | None:
+        """Find an integer that covers several arguments only because it is too wide, as `long, int` for `int, int`.
+
+        The host then has a field for each argument. Bits packed on purpose are unsigned, and leave no field over.
+        """
+        if len(self.cells) != len(self.slots):
+            return None
+        last = self.slots[-1].end if self.slots else 0
+        is_one_over = any(cell.offset >= last or not self.slots_of(cell) for cell in self.cells)
+        for cell in self.cells:
+            covered = [slot for slot in self.slots_of(cell) if slot.part.role == "explicit"]
+            if len(covered) > 1 and (cell.form == "signed" or (cell.form == "unsigned" and is_one_over)):
+                return covered[0]
         return None
 
     def _diagnose(self, slot: Slot) -> Mismatch:
@@ -166,7 +189,7 @@ class Match:
         index = self.slots.index(slot)
         slots = self.slots[index:]
         if len(self.slots) == len(self.cells):  # one for one: the slip may lie before the first bytes that differ
-            index = next((i for i in range(index) if self.slots[i][1:3] != self.cells[i][1:3]), index)
+            index = next((i for i in range(index) if _bytes(self.slots[i]) != _bytes(self.cells[i])), index)
             slot, slots, cells = self.slots[index], self.slots[index:], self.cells[index:]
         else:
             done = self.slots[index - 1].end if index else 0
@@ -194,10 +217,8 @@ class Match:
             return Mismatch("extra field", slot, cell)
         if sorted(given) == sorted(wanted) and (meant := _meant_for(slot, slots, cells)):
             return Mismatch("swapped order", slot, meant)
-        if cell.end == self.host.size < slot.end and (cell.form == "bytes" or len(self.cells_of(slot)) > 1):
+        if self.host.size < slot.end and (cell.form == "bytes" or len(given) > len(wanted)):
             return Mismatch("too short", slot, cell)
-        if self.host.size < slot.end and len(self.cells_of(slot)) > 1:
-            return Mismatch("too short", slot, None)
         return Mismatch("wrong type" if cell.size == slot.size else "wrong width", slot, cell)
 
     def _reach(self, slot: Slot) -> float:
@@ -210,6 +231,10 @@ def suits(cell: Cell, slot: Slot) -> bool:
     if not slot.is_scalar or cell.form in ("unsigned", "bytes"):
         return True
     return cell.form == slot.form if "float" in (_family(cell), _family(slot)) else True
+
+
+def _bytes(item: Cell | Slot) -> tuple[int, int]:
+    return item.offset, item.size
 
 
 def _family(item: Cell | Slot) -> str:

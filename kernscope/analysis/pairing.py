@@ -52,8 +52,9 @@ def pair(old: pd.DataFrame, new: pd.DataFrame, across_processors: bool = False) 
     both = _Both(old, new)
     free, ambiguous = np.ones(len(both.is_new), bool), np.zeros(len(both.is_new), bool)
     found = [np.empty((3, 0), np.intp)]
-    for fits in _ANY_PROCESSOR if across_processors else _SAME_PROCESSOR:
-        matcher = _Matcher(both, *both.lanes(free & ~ambiguous, fits))
+    rounds = _ANY_PROCESSOR if across_processors else _SAME_PROCESSOR
+    for number in range(len(rounds)):
+        matcher = _Matcher(both, *both.lanes(free & ~ambiguous, rounds[number], rounds[:number]))
         ambiguous[matcher.run()] = True
         olds, news, ways = matcher.found
         free[matcher.rows[olds]] = free[matcher.rows[news]] = False
@@ -90,7 +91,7 @@ class _Both:
     def numbers(self, name: str) -> np.ndarray:
         return np.concatenate([table[name].to_numpy(float, na_value=-1) for table in self._tables])
 
-    def lanes(self, among: np.ndarray, fits: _Fit) -> tuple[np.ndarray, np.ndarray]:
+    def lanes(self, among: np.ndarray, fits: _Fit, tried: Iterable[_Fit]) -> tuple[np.ndarray, np.ndarray]:
         """Return rows, and a lane for each. A lane is an old and a new target that fit, so a row may be in several."""
         codes, names = self.texts("target")
         targets = [Target(arch, tuple(features)) for arch, *features in (name.split(":") for name in names)]
@@ -98,7 +99,11 @@ class _Both:
             {code: np.flatnonzero(side & (codes == code)) for code in np.unique(codes[side])}
             for side in (among & ~self.is_new, among & self.is_new)
         )
-        lanes = [np.append(olds[a], news[b]) for a, b in product(olds, news) if fits(targets[a], targets[b])]
+        lanes = [
+            np.append(olds[a], news[b])
+            for a, b in product(olds, news)
+            if fits(targets[a], targets[b]) and not any(earlier(targets[a], targets[b]) for earlier in tried)
+        ]
         return np.concatenate([np.empty(0, np.intp), *lanes]), np.repeat(np.arange(len(lanes)), list(map(len, lanes)))
 
 

@@ -25,10 +25,10 @@ from kernscope.text import clip, printable
 
 _HEAD_BYTES = 1 << 14
 _PARQUET = b"PAR1"
-_HEADING = re.compile(r'(?:^|[,;\t|]) *"? *(symbol|arch|target|vgprs) *"? *(?=([,;\t|])|\r?$)', re.IGNORECASE)
+_TITLE_LINES = 10  # that may come before the headings
 _NAMED_AS_CSV = re.compile(r"\.[ct]sv(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 _FORMULA = re.compile(r"[ ']*[=+\-@]")
-_NO_FIGURE = {"", "na", "<na>", "nan", "n/a", "#n/a", "none", "null"}
+_UNKNOWN = {"", "na", "<na>", "nan", "n/a", "#n/a", "null"}
 _FLAGS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]0+)?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
@@ -77,10 +77,11 @@ def _head(path: str) -> bytes:
 
 def _header(head: bytes) -> tuple[int, str] | None:
     """Return the number of the line that names the columns, and its separator."""
-    for number, line in enumerate(head.splitlines()):
-        found = _HEADING.findall(line.decode("utf-8-sig", errors="replace"))
-        if len(found) > 1 and "symbol" in (name.lower() for name, _ in found):
-            return number, found[0][1]
+    for number, line in enumerate(head.splitlines()[: _TITLE_LINES + 1]):
+        for separator in ",;\t":
+            names = {cell.strip('" ') for cell in line.decode("utf-8-sig", errors="replace").lower().split(separator)}
+            if "symbol" in names and names & {"target", "arch"}:
+                return number, separator
     return None
 
 
@@ -104,7 +105,7 @@ def _read_csv(path: str) -> pd.DataFrame:
     )
     headings = [text.strip().lower() if text.strip().lower() in KERNELS else text for text in table.iloc[0]]
     table = table.iloc[1:].set_axis(headings, axis=1).reset_index(drop=True)
-    if blank := [row for row in table.index[table.iloc[:, 1] == ""] if not "".join(table.loc[row]).strip()]:
+    if blank := [row for row in table.index[table.iloc[:, -1].isin(("", " "))] if not "".join(table.loc[row]).strip()]:
         table = table.drop(index=blank).reset_index(drop=True)
     if headings[0] == "" and table.iloc[:, 0].str.fullmatch(r"\d{1,15}").all():  # pandas' index
         table.index = table.iloc[:, 0].to_numpy().astype(np.int64)
@@ -152,7 +153,9 @@ def _column(cells: pd.Series, column: str, name: str) -> Any:
     codes, distinct = pd.factorize(cells)
     dtype = KERNELS[column].dtype
     if dtype == TEXT:
-        return frames.texts([*(str(cell).strip() or None for cell in distinct), None], codes)
+        unknown = {""} if column in ("symbol", "file") else _UNKNOWN
+        texts = [str(cell).strip() for cell in distinct]
+        return frames.texts([*(None if text.lower() in unknown else text for text in texts), None], codes)
     figures = []
     for code, cell in enumerate(distinct):
         try:
@@ -163,12 +166,14 @@ def _column(cells: pd.Series, column: str, name: str) -> Any:
     known = np.array([*figures, -1.0])[codes]
     if dtype == FLOAT:
         return pd.arrays.FloatingArray(known, known < 0)
+    if dtype == "int64" and (known >= 0).all():
+        return known.astype(np.int64)
     return frames.flags(known) if dtype == BOOL else frames.integers(known)
 
 
 def _figure(text: str, dtype: str) -> float:
     """Read a number or a flag as pandas or a spreadsheet writes it. Unknown is -1."""
-    if text in _NO_FIGURE:
+    if text in _UNKNOWN:
         return -1
     if dtype == BOOL:
         if text not in _FLAGS:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from kernscope import columns
 from kernscope.analysis import frames, occupancy, summary
-from kernscope.analysis.case import Case, Row, has_workgroups
+from kernscope.analysis.case import Case, Row, has_workgroups, records_sgprs
 from kernscope.errors import UsageError
 from kernscope.hardware import occupancy as model
 from kernscope.hardware.processors import NAMEABLE_VGPRS, PROCESSORS, Processor
@@ -194,7 +194,7 @@ def across_gpus(row: Row, gpus: Iterable[str] | None = None) -> pd.DataFrame:
     moved = [figures.on(find_processor(name)) for name in names]
     if not has_workgroups(row) and figures.workgroup_size == figures.wave_size:
         moved = [replace(each, workgroup_size=each.wave_size) for each in moved]
-    unknown = {"sgprs": None} if row["sgprs"] is None and row["allocated_sgprs"] is None else {}
+    unknown = {} if records_sgprs(row) else {"sgprs": None}
     rows = evaluate([each.inputs() | launch_rules(row) | unknown for each in moved])
 
     def column(name: str) -> Any:

@@ -6,22 +6,24 @@ A command is a module with `configure(parser)` and `run(options)`, and a place i
 import argparse
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 import kernscope
-from kernscope.cli import check, diff, lab, summary
+from kernscope.cli import check, diff, lab, runs_on, show, summary
 from kernscope.cli.common import ERROR, FINE
 
-COMMANDS = {"summary": summary, "diff": diff, "check": check, "lab": lab}
+COMMANDS = {"summary": summary, "diff": diff, "check": check, "runs-on": runs_on, "show": show, "lab": lab}
 _DEFAULT = "summary"
 _INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(ERROR, f"kernscope: {message} (see {self.prog} --help)\n")
+        _complain(f"{message} (see {self.prog} --help)")
+        self.exit(ERROR)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -47,7 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.insert(0, _DEFAULT)
     options = _parser().parse_args(words)
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        is_for_terminal = getattr(options, "format", "text") == "text"
+        sys.stdout.reconfigure(encoding=None if is_for_terminal else "utf-8", errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", kernscope.KernscopeWarning)
         warnings.showwarning = lambda message, *_, **__: _complain(str(message).replace("; see .problems", ""))
@@ -62,8 +65,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return ERROR
         except KeyboardInterrupt:
             return _INTERRUPTED
+        except Exception:  # Python itself would exit with 1, which a script takes for a finding
+            _complain(traceback.format_exc().rstrip())
+            return ERROR
     return status
 
 
 def _complain(message: str) -> None:
-    print(f"kernscope: {message}", file=sys.stderr)
+    from kernscope.text import printable
+
+    print("kernscope:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

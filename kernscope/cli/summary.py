@@ -17,5 +17,6 @@ def run(options: argparse.Namespace) -> int:
     library = kernscope.load(options.files, arch=options.arch)
     if options.query:
         library = library.query(options.query)
+    options.status = common.FINDING if len(library.problems) else common.FINE
     common.write(options.format, library.summary(max(options.worst, 0)), library.kernels)
-    return common.FINE
+    return options.status

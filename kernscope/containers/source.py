@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from kernscope.binary.span import Span
 from kernscope.containers.walk import Leaf, Route, Walk
@@ -18,9 +19,9 @@ def _stamp(status: os.stat_result) -> tuple[int, ...]:
 
 
 class Source:
-    """A path or bytes. `with source as span` opens it, and raises if it has changed since the first time."""
+    """A path or bytes."""
 
-    __slots__ = ("_file", "_stamp", "data", "name", "path")
+    __slots__ = ("_stamp", "data", "name", "path")
 
     def __init__(self, name: str, path: str = "", data: bytes | None = None) -> None:
         self.name = name  # as the user gave it
@@ -28,27 +29,22 @@ class Source:
         self.data = data
         self._stamp: tuple[int, ...] | None = None
 
-    def __enter__(self) -> Span:
+    @contextmanager
+    def open(self) -> Iterator[Span]:
+        """Open it. This raises if it has changed since the first time, or changes while it is open."""
         if self.data is not None:
-            return Span.of(self.data)
-        file = open(self.path, "rb", buffering=0, opener=_without_waiting)
-        status = os.fstat(file.fileno())
-        self._stamp = self._stamp or _stamp(status)
-        if not stat.S_ISREG(status.st_mode):
-            file.close()
-            raise FormatError("is a pipe or a device, not a regular file")
-        if _stamp(status) != self._stamp:
-            file.close()
-            raise self._changed()
-        self._file = file
-        return Span(file, 0, status.st_size)
-
-    def __exit__(self, *error: object) -> None:
-        if self.data is None:
-            with self._file as file:
-                del self._file
-                if _stamp(os.fstat(file.fileno())) != self._stamp and error[0] is not KeyboardInterrupt:
-                    raise self._changed()
+            yield Span.of(self.data)
+            return
+        with open(self.path, "rb", buffering=0, opener=_without_waiting) as file:
+            status = os.fstat(file.fileno())
+            self._stamp = self._stamp or _stamp(status)
+            if not stat.S_ISREG(status.st_mode):
+                raise FormatError("is a pipe or a device, not a regular file")
+            if _stamp(status) != self._stamp:
+                raise self._changed()
+            yield Span(file, 0, status.st_size)
+            if _stamp(os.fstat(file.fileno())) != self._stamp:
+                raise self._changed()
 
     def _changed(self) -> FileChangedError:
         return FileChangedError(f"{self.name} has changed since it was first read: load it again")
@@ -58,7 +54,7 @@ class Source:
         on_the_way = {route[:depth] for route in routes for depth in range(len(route) + 1)}
         missing = set(routes)
         try:
-            with self as span:
+            with self.open() as span:
                 for place, found in Walk(span, lambda place: place.route in on_the_way):
                     if isinstance(found, Leaf) and place.route in missing:
                         data = found.span.read(0, found.span.size, "the code object")
@@ -66,6 +62,8 @@ class Source:
                             break
                         missing.remove(place.route)
                         yield place.route, data
+        except FormatError as error:
+            raise self._changed() from error
         except OSError as error:
             raise FileChangedError(f"{self.name} can no longer be read ({error.strerror}): load it again") from error
         if missing:

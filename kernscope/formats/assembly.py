@@ -75,7 +75,8 @@ class _Module:
 
     def _cut_out_metadata(self, text: str, line: int) -> tuple[str, list[tuple[str, int]]]:
         """Return the rest of the text, and each document with its first line."""
-        rest, blocks, at = [], [], 0
+        blocks: list[tuple[str, int]] = []
+        rest, at = [], 0
         while opening := _METADATA.search(text, at):
             line += text.count("\n", at, opening.end())
             end = text.find(f".end_{opening[1]}", opening.end())

@@ -43,6 +43,6 @@ def array(name: str | None, element: Type, count: int, size: int | None = None) 
 
 
 def scalar(name: str | None, size: int, form: str) -> Type:
-    """Return a number or a pointer. One of a width that hosts have no type for is opaque."""
+    """Return a number or a pointer. One of a width that hosts have no type for is mere bits."""
     widths = {"float": (2, 4, 8), "bfloat": (2,), "pointer": (4, 8), "bool": (1,)}.get(form, (1, 2, 4, 8))
-    return Type(name, size, form if size in widths else "opaque")
+    return Type(name, size, form if size in widths or form == "opaque" else "bits")

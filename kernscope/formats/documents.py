@@ -36,7 +36,7 @@ def add(code: CodeObject, document: Any, functions: Collection[str] = ()) -> Non
 
 def pin_features(code: CodeObject) -> None:
     """Before V4, a target names only the features that are on."""
-    if code.target and code.version == 3 and code.target.arch in PROCESSORS:
+    if code.target and code.target.features and code.version == 3 and code.target.arch in PROCESSORS:
         offered, named = PROCESSORS[code.target.arch].features, code.target.features
         code.target = Target(code.target.arch, tuple(f + ("+" if f"{f}+" in named else "-") for f in offered))
 

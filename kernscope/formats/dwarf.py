@@ -3,7 +3,6 @@
 Types are spelled as LLVM's demangler spells them, so that a kernel reads the same with and without DWARF.
 """
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -104,7 +103,11 @@ class _Reader:
             return c_types.scalar(name, size or base.size, form)._replace(constants=constants)
         if tag == "array_type":
             element = self.type(_target(entry, "type"), depth + 1)
-            return c_types.array(name, element, math.prod(self._counts(entry)), size or None)
+            outer, *inner = self._counts(entry) or [0]
+            for count in reversed(inner):
+                element = c_types.array(None, element, count)
+            self._spend(len(inner), depth + len(inner))
+            return c_types.array(name, element, outer, size or None)
         return self._record(entry, name, size, depth) if tag in _RECORDS and size > 0 else Type(name, size)
 
     def _record(self, entry: DIE, name: str, size: int, depth: int) -> Type:

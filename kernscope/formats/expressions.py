@@ -70,12 +70,13 @@ class Symbols:
             "alignto": occupancy.round_up,
         }
         if processor:
-            self._functions |= {
+            of_processor: dict[str, Callable[..., Any]] = {
                 "totalnumvgprs": lambda agprs, vgprs: occupancy.total_vgprs(processor, vgprs, agprs),
                 "extrasgprs": lambda *uses: extra_sgprs(processor, *map(bool, uses)),
                 "instprefsize": lambda size: min(-(-size // 128), 255 if processor.generation >= 12 else 63),
                 "occupancy": lambda *values: _occupancy(processor, *values),
             }
+            self._functions |= of_processor
 
     def define(self, name: str, expression: str) -> None:
         value = self.early(expression)

@@ -120,9 +120,9 @@ def _lay_out(args: list[_Arg]) -> list[Arg]:
         offset = round_up(end, arg.align)
         end = offset + arg.size
         kind = _as_in_v3(arg.value_kind.replace("MultiGrid", "Multigrid")) or ""
-        qualifiers = map(_as_in_v3, (arg.addr_space_qual, arg.acc_qual, arg.actual_acc_qual))
+        space, access, actual = map(_as_in_v3, (arg.addr_space_qual, arg.acc_qual, arg.actual_acc_qual))
         flags = (arg.pointee_align, arg.is_const, arg.is_restrict, arg.is_volatile)
-        laid.append(Arg(offset, arg.size, kind, arg.name, arg.type_name, *qualifiers, *flags))  # type: ignore[arg-type]
+        laid.append(Arg(offset, arg.size, kind, arg.name, arg.type_name, space, access, actual, *flags))
     return laid
 
 

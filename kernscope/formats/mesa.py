@@ -29,8 +29,8 @@ def read(image: elf.Elf, code: CodeObject) -> None:
 
 
 def is_entry(record: config.Record) -> bool:
-    """A function that is only called gets a compute record too, with nothing in it."""
-    return STAGE_OF[next(iter(record))] != "cs" or any(record.values())
+    """A function that is only called gets a compute record too: all zeros, or with graphics' scratch register."""
+    return STAGE_OF[next(iter(record))] != "cs" or (any(record.values()) and _SPI_TMPRING_SIZE not in record)
 
 
 def add_record(kernel: Kernel, record: config.Record, processor: Processor | None) -> None:

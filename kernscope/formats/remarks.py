@@ -1,4 +1,4 @@
-"""Build logs with `-Rpass-analysis=kernel-resource-usage`. They name no processor, and several compilers may write at once."""
+"""Build logs with `-Rpass-analysis=kernel-resource-usage`. They name no processor, and compilers may interleave."""
 
 import re
 from collections import Counter, defaultdict, deque

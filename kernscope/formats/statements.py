@@ -13,7 +13,7 @@ _STATEMENT = re.compile(
     r"|end_amdhsa_kernel)\b([^\n]*)"
     r"|; ?(Kernel info|Function info|codeLenInByte|[A-Z]\w+) ?[:=]([^\n]*)"
     r"|([A-Za-z_.][\w.$]*+)[ \t]*=([^\n]*)"
-    r"|(s_\w+(?: 2)? ; Kernarg preload header|;;#ASMSTART\n[ \t]*+(?:;[^;\n]*\n[ \t]*+)*+[^;\s]))"
+    r"|(s_\w+(?: 2)? ; Kernarg preload header|;;#ASMSTART *\n[ \t]*+(?:;[^;\n]*\n[ \t]*+)*+[^;\s]))"
 )
 _PAIR = re.compile(rf"{_NAME}\s*,\s*(.*)")
 _COMMENT = re.compile(r'^((?:"[^"]*"|[^;/]|/(?![/*]))*+).*')

@@ -15,7 +15,9 @@ from kernscope.formats.records import Kernel, decode_args
 from kernscope.hardware.targets import Target
 
 # A stage of clang's build for one target, such as x-hip-amdgcn-amd-amdhsa-gfx942.s or x.amdgcn.gfx942.img.lto.o.
-_STAGE = re.compile(r"(.*)(?:-amdgcn-amd-amdhsa-gfx[^./]*\.(?:s|o|out)|\.amdgcn\.gfx[^./]*\.img(?:\.lto\.[os])?)", re.S)
+_STAGE = re.compile(
+    r"(.*)(?:-amdgcn-amd-amdhsa-gfx[^./]*\.(?:s|o|out)|\.amdgcn\.gfx[^./]*\.img(?:\.lto(?:\.\d+)?\.[os])?)", re.S
+)
 _BEST_FIRST = ("linked", "relocatable", "assembly")
 _COMPARED = ("vgprs", "sgprs", "vgpr_spills", "sgpr_spills", "scratch_bytes", "static_lds_bytes", "kernarg_bytes")
 
@@ -48,12 +50,12 @@ def without_repeats(found: list[Found]) -> list[Found]:
 
 
 def _absorb(best: Found, other: Found) -> bool:
-    """If both hold the same kernels, move over what only assembly says."""
+    """If `best` has all its kernels (a link may join several parts), move over what only assembly says."""
     own, theirs = ({kernel.symbol: kernel for kernel in item.code.kernels} for item in (best, other))
-    if best.code.target != other.code.target or own.keys() != theirs.keys():
+    if best.code.target != other.code.target or not own.keys() >= theirs.keys():
         return False
     is_assembly = other.code.format == "assembly"
-    if not all(_agree(own[symbol], theirs[symbol], is_assembly) for symbol in own):
+    if not all(_agree(own[symbol], theirs[symbol], is_assembly) for symbol in theirs):
         return False
     if is_assembly:
         for symbol, kernel in theirs.items():
@@ -79,7 +81,8 @@ def _agree(one: Kernel, other: Kernel, is_assembly: bool) -> bool:
 
 def _copies(found: list[Found], kept: list[Found]) -> set[int]:
     """Find the kept objects again in their folder's bundles and host files, and the bitcode that they came from."""
-    own, alike = set(map(id, kept)), defaultdict(list)
+    own = set(map(id, kept))
+    alike: dict[tuple[str, Target | None, int | str], list[Found]] = defaultdict(list)
     for item in kept:
         folder, name = os.path.split(item.source.path)
         alike[folder, item.code.target, item.size].append(item)

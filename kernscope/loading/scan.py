@@ -60,7 +60,7 @@ class Scanner:
         """Read one file, or `only` some of its members. Of a file that changes meanwhile, nothing is kept."""
         source, harvest, side_files = item.source, Harvest(), SideFiles(item)
         try:
-            with source as span:
+            with source.open() as span:
                 for place, part in Walk(span, only):
                     if isinstance(part, Leaf):
                         side_files.offer(place, part.span, self._read_leaf(item, place, part, harvest))

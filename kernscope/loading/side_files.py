@@ -64,7 +64,7 @@ def _read(span: Span) -> _Side:
 
 def _read_file(path: str) -> _Side:
     try:
-        with Source(path, path) as span:
+        with Source(path, path).open() as span:
             return _read(span)
     except FileNotFoundError:
         return None
@@ -82,5 +82,5 @@ def _looks_like_triton(kernel: Kernel, span: Span) -> bool:
         return False
     if not args or any(arg.name for arg in args) or args[-1].kind != "global_buffer":
         return False
-    data = span.peek(0, 1 << 24)
+    data = span.peek(0, 1 << 24).replace(b"\0", b"")  # so that UTF-16 matches too
     return b"__hip_cuid" not in data and (b"triton" in data or b"clang version" not in data)

@@ -147,5 +147,7 @@ def _path(boxes: list[tuple[float, float, float]]) -> Path:
 
 
 def _totals(share: Share) -> str:
-    losses = [f"{getattr(share, name) * share.holders:,} {name}" for name in _LOSSES if getattr(share, name)]
+    losses = [
+        f"{getattr(share, name) * share.holders:,} {name}" for name in _LOSSES if getattr(share, name) * share.holders
+    ]
     return ", ".join([f"{share.used * share.holders:,} used", *losses, f"{share.free:,} free"])

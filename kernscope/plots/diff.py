@@ -22,7 +22,7 @@ _LABELLED = 3
 def plot_totals(table: pd.DataFrame, *, ax: Axes | Figure | None = None) -> Axes:
     """Draw a row for each figure: the kernels that it helped to the left, and those that it hurt to the right."""
     totals = diff_summary.totals(table)
-    ax = style.axes(ax, max(len(totals), 1) * 0.3, left=1.3, top=0.85, bottom=0.15, right=2.6)
+    ax = style.axes(ax, max(len(totals), 1) * 0.3, left=1.45, top=0.85, bottom=0.15, right=2.8)
     style.title(ax, "Kernels helped and hurt, by figure", diff_summary.verdict(table), above=22)
     if totals.empty:
         return style.notice(ax, "There are no pairs with figures to compare.")
@@ -30,18 +30,20 @@ def plot_totals(table: pd.DataFrame, *, ax: Axes | Figure | None = None) -> Axes
     for status, sign, heading in (("helped", -1, "← helped"), ("hurt", 1, "hurt →")):
         counts = totals[status].to_numpy(int)
         bars = ax.barh(rows, sign * counts, 0.62, color=_LOOKS[status][0], label=status)
+        for bar, name in zip(bars, totals.index, strict=True):
+            bar.set_alpha(1 if changes.FIGURES[name].harm else 0.4)
         for row, number in zip(rows[counts > 0], counts[counts > 0], strict=True):
             _beside(ax, f"{number:,}", (sign * number, row), sign)
             style.hover(bars[row], f"{KERNELS[totals.index[row]].label}: {count(number, 'kernel')} {status}")
         _beside(ax, heading, (0, -0.9), sign)
-    edge = widest * 1.18
+    edge = widest * 1.25
     _beside(ax, "Total, old → new", (edge, -0.9), 1)
     for row, total in enumerate(totals.itertuples()):
         moved = f"{show(total.old)} → {show(total.new)} ({diff_summary.percent(total.percent)})"
         _beside(ax, moved if total.old != total.new else show(total.old), (edge, row), 1)
     ax.axvline(0, color=style.GREY, linewidth=0.8)
     ax.set(xlim=(-edge, edge), ylim=(len(totals) - 0.5, -0.5), xticks=[])
-    ax.set_yticks(rows, [KERNELS[name].label for name in totals.index], fontsize=style.NORMAL)
+    ax.set_yticks(rows, [diff_summary.label_of(name) for name in totals.index], fontsize=style.NORMAL)
     ax.grid(axis="y", color=style.GREY, alpha=0.2, linewidth=0.6)
     ax.set_axisbelow(True)
     ax.spines[:].set_visible(False)
@@ -72,12 +74,12 @@ def plot_figure(table: pd.DataFrame, figure: str, *, ax: Axes | Figure | None = 
     old, new = changes.values(table, f"old_{figure}"), changes.values(table, f"new_{figure}")
     points = pd.DataFrame({"old": old, "new": new, "loss": changes.loss(table, figure), "name": table["name"]}).dropna()
     ax = style.axes(ax, 3.9, left=0.95, top=0.65, bottom=0.85, right=3.6)
-    label, moved = KERNELS[figure].label, int((points["loss"] != 0).sum())
+    label, moved = KERNELS[figure].label, int((points["old"] != points["new"]).sum())
     style.title(ax, f"{label}, old against new", f"Changed in {moved:,} of {count(len(points), 'pair')}")
     if points.empty:
         return style.notice(ax, "No pair records this figure in both builds.")
     marks = points.groupby(["old", "new", "loss"], as_index=False).agg(kernels=("name", "size"), name=("name", "first"))
-    words = ("same", "better", "worse") if changes.FIGURES[figure].harm else ("same", "less", "more")
+    words = ("no better or worse", "better", "worse") if changes.FIGURES[figure].harm else ("same", "less", "more")
     handles = []
     for word, sign, (colour, marker) in zip(words, (0, -1, 1), _LOOKS.values(), strict=True):
         if len(own := marks[np.sign(marks["loss"]) == sign]):
@@ -103,9 +105,9 @@ def _name_the_worst(ax: Axes, worst: pd.DataFrame, top: float) -> None:
     height = np.inf
     for mark in worst.sort_values("new", ascending=False).itertuples():
         height = min(max(mark.new / top, 0.12 * _LABELLED), height - 0.12)
-        others = f" and {mark.kernels - 1:,} more" if mark.kernels > 1 else ""
+        others = f", one of {mark.kernels:,} kernels" if mark.kernels > 1 else ""
         ax.annotate(
-            f"{style.plain(clip(mark.name, 48))}\n{show(mark.old)} → {show(mark.new)}{others}",
+            f"{style.plain(clip(mark.name, 44))}\n{show(mark.old)} → {show(mark.new)}{others}",
             (mark.old, mark.new),
             (1.04, height),
             textcoords="axes fraction",

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from kernscope.analysis import hidden_args, layout_diff, pahole
 from kernscope.analysis.kernargs import LINE_BYTES, Kernargs, Part
+from kernscope.analysis.layout_diff import Pair
 from kernscope.plots import labels, style
 from kernscope.text import clip, count, listing, printable
 
@@ -21,14 +22,19 @@ LOOKS: dict[str, dict[str, Any]] = {
     "value": {"facecolor": "#f5cf7a"},
     "hidden": {"facecolor": "#d9d2e0"},
     "padding": {"facecolor": "none", "edgecolor": style.VERMILION, "hatch": "////"},
-    "reserved": {"facecolor": "none", "edgecolor": style.GREY, "hatch": "..."},
+    "reserved": {"facecolor": "none", "edgecolor": style.GREY, "hatch": ".."},
+}
+MARKS: dict[str, dict[str, Any]] = {
+    "changed": {"edgecolor": "#d6308c", "linewidth": 2},
+    "only here": {"edgecolor": "#d6308c", "linewidth": 2, "linestyle": (0, (1.2, 1.2))},
 }
 _STRUCT: dict[str, Any] = {"facecolor": "#8c8c8c40", "edgecolor": style.BLUE, "linewidth": 1.2}
-_CHANGED: dict[str, Any] = {"facecolor": "none", "edgecolor": "#c2187a", "linewidth": 2}
 _LINE: dict[str, Any] = {"color": style.GREY, "linewidth": 0.9, "linestyle": (0, (4, 2))}
 _PRELOADED: dict[str, Any] = {"facecolor": style.GREEN, "linewidth": 0}
+# Shapes: the top and the height within a row, and the inset from each side as a share of the row's width.
+_WHOLE, _INSET, _UNDERLINE = (0.07, 0.86, 0.0014), (0.13, 0.74, 0.0035), (0.88, 0.1, 0.0014)
 _ROW_INCHES = 0.42
-_HEADING_ROWS = 1.2
+_HEADING_ROWS = 0.9
 _MOST_MEMBERS = 300  # with more, structs are drawn whole unless members are asked for
 _FOLDED = "folded"  # the kind of the part that stands for the whole hidden block
 
@@ -62,14 +68,19 @@ def plot_kernargs(
     ax = style.axes(ax, bottom * _ROW_INCHES, left=0.6, top=0.85 if title else 0.55, bottom=0.35, right=0.2)
     ax.set(xlim=(0, per_row), ylim=(bottom, 0))
     if other is None:
-        style.title(ax, clip(kernargs.title, 95) if title else "", _totals(kernargs, members), above=20)
+        style.title(
+            ax, clip(kernargs.title, 95) if title else "", f"Kernarg segment: {_totals(kernargs, members)}", above=20
+        )
     else:
         style.title(ax, "Two kernarg segments" if title else "", _differences(pairs), above=20)
     for side, each in enumerate(maps):
-        each.draw(ax, {pair[side]: _change(pair, side) for pair in pairs if pair.change != "same"})
+        each.draw(ax, pairs, side)
         if other is not None:
-            words = f"{clip(each.kernargs.title, 60)}: {_totals(each.kernargs, members)}"
-            ax.text(0, each.top - 0.15, style.plain(words), fontsize=style.SMALL, fontweight="bold", va="bottom")
+            version = (
+                f", V{each.kernargs.version}" if kernargs.version != other.version and each.kernargs.version else ""
+            )
+            words = f"{clip(each.kernargs.title, 50)}{version}: {_totals(each.kernargs, members)}"
+            ax.text(0, each.top - 0.08, style.plain(words), fontsize=style.SMALL, fontweight="bold", va="bottom")
     _finish(ax, maps, per_row)
     return ax
 
@@ -94,7 +105,7 @@ class _Map:
             if part.kind == _FOLDED:  # one row of it is enough, if that has room for the label
                 marked |= {first, min((part.offset + per_row // 2 - 1) // per_row, last)}
             else:
-                marked |= {first, last, min(first + 1, last)}
+                marked |= {first, last} if part.type is None else {first, last, min(first + 1, last)}
         return sorted(marked)
 
     def place(self, per_row: int, top: float) -> float:
@@ -107,61 +118,65 @@ class _Map:
         for index, (row, after) in enumerate(pairwise([*self.rows, ends])):
             yield self.top + index + 0.5, f"{row * self.per_row}{' ⋮' if after - row > 1 else ''}"
 
-    def draw(self, ax: Axes, changes: dict[Part | None, str]) -> None:
+    def draw(self, ax: Axes, pairs: Sequence[Pair], side: int) -> None:
         for struct in self.structs.values():
-            self._boxes(ax, struct.offset, struct.end, (0.06, 0.88, 2), _STRUCT, self._tip(struct))
+            self._boxes(ax, struct.offset, struct.end, _WHOLE, _STRUCT, self._tip(struct))
             self.keys["struct"] = Patch(**_STRUCT)
+        changes = {
+            pair[side]: ("only here" if None in pair else "changed", _change(pair, side))
+            for pair in pairs
+            if pair.change != "same"
+        }
+        if any(part in changes for part in self.folded):
+            changes[self.parts[-1]] = ("changed", "its arguments are not where the other kernel has them")
         for part in self.parts:
-            differs = any(each in changes for each in self.folded) if part.kind == _FOLDED else part in changes
-            self._draw_part(ax, part, changes.get(part, "differs" if differs else ""))
+            self._draw_part(ax, part, *changes.get(part, ("", "")))
         if preloaded := self.kernargs.preloaded:
-            words = pahole.preload_words(preloaded)
-            self._boxes(ax, preloaded.start, preloaded.stop, (0.91, 0.11, 1), _PRELOADED, words)
+            self._boxes(ax, preloaded.start, preloaded.stop, _UNDERLINE, _PRELOADED, pahole.preload_words(preloaded))
             self.keys["preloaded into SGPRs"] = Patch(**_PRELOADED)
         for index, row in enumerate(self.rows):
             if row and row * self.per_row % LINE_BYTES == 0:
                 y = self.top + index
-                ax.add_artist(Line2D([-0.05 * self.per_row, self.per_row], [y, y], clip_on=False, **_LINE))
+                ax.add_artist(Line2D([-0.05 * self.per_row, self.per_row], [y, y], clip_on=False, zorder=0, **_LINE))
                 self.keys[f"{LINE_BYTES}-byte line"] = Line2D([], [], **_LINE)
 
-    def _draw_part(self, ax: Axes, part: Part, change: str) -> None:
-        look = (
-            part.role
-            if part.role != "explicit"
-            else "pointer"
-            if part.type and part.type.form == "pointer"
-            else "value"
-        )
-        self.keys[look] = Patch(linewidth=0, **LOOKS[look])
-        shape = (0.13, 0.74, 5) if part.position in self.structs else (0.07, 0.86, 2)
-        paint = {"linewidth": 0, **LOOKS[look]}
-        if change:
-            paint |= {name: _CHANGED[name] for name in ("edgecolor", "linewidth")}
-            shape = (0.11, 0.78, 5)
-            self.keys["differs"] = Patch(**_CHANGED)
-        boxes = self._boxes(ax, part.offset, part.end, shape, paint, "\n".join(filter(None, [self._tip(part), change])))
+    def _draw_part(self, ax: Axes, part: Part, mark: str, change: str) -> None:
+        look = part.role
+        if look == "explicit":
+            look = "pointer" if part.type and part.type.form == "pointer" else "value"
+        if look not in self.keys:
+            self.keys[look] = Patch(linewidth=0, **LOOKS[look])
+        if mark:
+            self.keys[mark] = Patch(facecolor="none", **MARKS[mark])
+        paint = {"linewidth": 0, **LOOKS[look], **MARKS.get(mark, {})}
+        shape = _INSET if mark or part.position in self.structs else _WHOLE
+        boxes = self._boxes(ax, part.offset, part.end, shape, paint, f"{self._tip(part)}\n{change}".rstrip())
         if part.role in ("padding", "reserved"):
             return
-        box = max(boxes, key=Rectangle.get_width)
-        room = box.get_width() / self.per_row * ax.bbox.width / ax.figure.dpi * 72 - 2
+        name, details = self._label(part)
+        widest = max(boxes, key=Rectangle.get_width)
+        for box in boxes:
+            room = box.get_width() / self.per_row * ax.bbox.width / ax.figure.dpi * 72 - 3
+            lines, points = labels.fit(name, details if box is widest else ["(part)"], room)
+            x, y = box.get_center()
+            font = {"fontsize": points, "fontstyle": "normal" if box is widest else "italic", "color": style.ON_FILL}
+            ax.text(x, y, "\n".join(map(style.plain, lines)), font, ha="center", va="center", linespacing=1.15)
+
+    def _label(self, part: Part) -> tuple[str, list[str]]:
+        """Return a name, and what may go below it, from the fullest to the shortest."""
         size = f"{part.size:,} B"
         if part.kind == _FOLDED:
-            name, details = part.name, [f"{count(sum(p.role == 'hidden' for p in self.folded), 'argument')} in {size}"]
-        elif part.role == "hidden":
-            name, details = part.name.removeprefix("hidden_").replace("_", " "), []
-        else:
-            name, details = part.name, [f"{printable(part.type_name)}, {size}"] if part.type_name else []
-            details += [printable(part.type_name)] if part.type_name else []
-        lines, points = labels.fit(name, [*details, size], room)
-        text = "\n".join(map(style.plain, lines))
-        x, y = box.get_center()
-        ax.text(x, y, text, ha="center", va="center", fontsize=points, color=style.ON_FILL, linespacing=1.15)
+            return part.name, [f"{count(sum(each.role == 'hidden' for each in self.folded), 'argument')} in {size}"]
+        if part.role == "hidden":
+            return part.name.removeprefix("hidden_").replace("_", " "), [size]
+        spelled = printable(part.type_name or "")
+        return part.name, [f"{spelled}, {size}", spelled, size] if spelled else [size]
 
     def _boxes(
-        self, ax: Axes, start: int, end: int, shape: tuple[float, float, int], paint: dict[str, Any], tip: str
+        self, ax: Axes, start: int, end: int, shape: tuple[float, float, float], paint: dict[str, Any], tip: str
     ) -> list[Rectangle]:
-        """Draw a range of bytes. `shape` is the top and height within a row, and the inset in thousandths."""
-        top, height, inset = *shape[:2], shape[2] * self.per_row / 1000 * 0.7
+        """Draw a range of bytes, with a box in each row that it touches."""
+        top, height, inset = shape[0], shape[1], shape[2] * self.per_row
         boxes = []
         for index, row in enumerate(self.rows):
             left, right = max(start - row * self.per_row, 0), min(end - row * self.per_row, self.per_row)
@@ -229,16 +244,16 @@ def _totals(kernargs: Kernargs, members: bool) -> str:
     for part in kernargs.parts(members):
         sizes["padding in structs" if part.type is None and part.position is not None else part.role] += part.size
     shares = ", ".join(f"{size:,} {role}" for role, size in sizes.items())
-    return count(kernargs.size, "byte") + (f" ({shares})" if shares else "")
+    return count(kernargs.size, "byte") + (f" ({shares})" if len(sizes) > 1 else "")
 
 
-def _differences(pairs: Sequence[layout_diff.Pair]) -> str:
+def _differences(pairs: Sequence[Pair]) -> str:
     changes = Counter(word for pair in pairs if pair.change != "same" for word in pair.change.split(", "))
     words = ", ".join(f"{number:,} {word}" for word, number in changes.items())
     return f"Arguments, from the upper to the lower: {words}" if words else "The arguments are the same"
 
 
-def _change(pair: layout_diff.Pair, side: int) -> str:
+def _change(pair: Pair, side: int) -> str:
     other, where = pair[1 - side], ("lower", "upper")[side]
     if other is None:
         return f"not in the {where} kernel"
@@ -259,4 +274,4 @@ def _finish(ax: Axes, maps: Sequence[_Map], per_row: int) -> None:
     keys = {name: key for each in maps for name, key in each.keys.items()}
     for name, key in keys.items():
         key.set_label(name)
-    style.legend(ax, [keys[name] for name in dict.fromkeys([*LOOKS, *keys]) if name in keys], below=6)
+    style.legend(ax, [keys[name] for name in dict.fromkeys([*LOOKS, *MARKS, *keys]) if name in keys], below=6)

@@ -74,7 +74,9 @@ class StepCharts:
 
     def update(self, case: Case) -> list[Artist]:
         """Show a case, and return the artists that moved."""
-        return [artist for name, curve in case.curves().items() for artist in self._charts[name].update(curve, case)]
+        curves = case.curves()
+        to_cut = [name for name, curve in curves.items() if curve.goal is not None]
+        return [artist for name, curve in curves.items() for artist in self._charts[name].update(curve, case, to_cut)]
 
 
 class _Chart:
@@ -103,7 +105,7 @@ class _Chart:
     def mark(self, at: int, height: float) -> None:
         self._ax.plot(self._place(at), height, "D", markersize=9, color=START_COLOUR, clip_on=False, label="_start")
 
-    def update(self, curve: Curve, case: Case) -> list[Artist]:
+    def update(self, curve: Curve, case: Case, to_cut: list[str]) -> list[Artist]:
         binds = case.limiter == self._resource
         colour = style.LIMITER_COLOURS[self._resource] if binds else style.GREY
         x, y = curve.x / self._scale, curve.y
@@ -116,7 +118,7 @@ class _Chart:
         self._dot.set_data([self._place(curve.at)], [case.solved.occupancy])
         self._heading.set_text(self._describe(curve) + (": the limiter" if binds else ""))
         self._heading.set_fontweight("bold" if binds else "normal")
-        self._annotate(curve, case, is_barred)
+        self._annotate(curve, case, to_cut, is_barred)
         return [self._area, self._barred, self._line, self._goal, self._dot, self._note, self._heading]
 
     def _place(self, amount: int) -> float:
@@ -135,7 +137,7 @@ class _Chart:
         noun = {"vgpr": "VGPR", "sgpr": "SGPR", "workgroup_size": "thread"}[self._resource]
         return count(curve.at, noun)
 
-    def _annotate(self, curve: Curve, case: Case, is_barred: bool) -> None:
+    def _annotate(self, curve: Curve, case: Case, to_cut: list[str], is_barred: bool) -> None:
         top = case.processor.slots
         words, x, y = "", self._right, top
         self._goal.set_data([], [])
@@ -145,6 +147,8 @@ class _Chart:
             used = {"vgpr": case.vgprs, "sgpr": case.sgprs}.get(self._resource, curve.at)
             suffix = " B" if self._resource == "lds" else ""
             cut = f"−{used - curve.goal:,}{suffix}" if used > curve.goal else f"unpadded ({used} used)"
+            if others := [RESOURCES[name] for name in to_cut if name != self._resource]:  # a tie: all must give
+                cut += f" (and {others[0] if len(others) == 1 else 'more'})"
             words = f"{cut} → {count(reached, 'wave')}"
             if goal + len(words) * _CHARACTER * self._right < self._right:  # beside the goal, or else above it all
                 x, y = goal + self._right * 0.04, reached

@@ -30,7 +30,8 @@ def plot_sizes(code_objects: pd.DataFrame, *, ax: Axes | Figure | None = None) -
         return style.notice(ax, "No code objects.")
 
     longest = max(max(group[["size_bytes", "stored_bytes"]].to_numpy().max() for group in groups.values()), 1)
-    ticks, labels, top = [], [], 0.0
+    labels: list[str] = []
+    ticks, top = [], 0.0
     for kind, group in groups.items():
         ax.text(longest * 0.008, top + 0.1, f"By {kind}", fontsize=style.NORMAL, fontweight="bold", va="center")
         rows = top + 1 + np.arange(len(group))

@@ -75,7 +75,7 @@ def _figures(line: pd.DataFrame) -> tuple[pd.Series, ...]:
 
 def _label(panel: Axes, name: str, parameter: str, values: list[Any], least: float) -> None:
     style.tidy(panel)
-    heights = np.concatenate([[least], *(line.get_ydata() for line in panel.lines)])  # type: ignore[list-item]
+    heights = np.concatenate([[least], *(line.get_ydata() for line in panel.lines)])
     panel.set(xlim=(-0.4, max(len(values), 1) - 0.6), ylim=(0, 1.12 * np.nanmax(heights)))
     panel.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
     labels = [style.plain(clip(str(value), 12)) for value in values]

@@ -119,7 +119,7 @@ def has_rocm(clang: Program, language: str, target: str) -> bool:
 def _builds_with_rocm(clang: Program, language: str, target: str, _settings: tuple[str | None, ...]) -> bool:
     kernel = {
         "hip": "__global__ void probe(float *x) { x[threadIdx.x] = sinf(*x); }",
-        "opencl": "kernel void probe(global float *x) { x[get_global_id(0)] = sin(*x); }",
+        "opencl": "kernel void probe(global float *x) { x[get_global_id(0)] = sin(vload4(1, x).w); }",
     }
     try:
         build(Recipe(clang, Code.of(kernel[language], language), target, {}, (), use_rocm=True))

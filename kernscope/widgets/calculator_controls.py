@@ -3,7 +3,7 @@
 from typing import Any
 
 from kernscope.analysis import findings, summary
-from kernscope.analysis.case import RESOURCES, Case, Row
+from kernscope.analysis.case import RESOURCES, Case, Row, records_lds, records_sgprs
 from kernscope.analysis.what_if import Figures
 from kernscope.hardware.processors import MAX_WORKGROUP_SIZE, NAMEABLE_VGPRS, PROCESSORS
 from kernscope.hardware.products import PRODUCTS
@@ -54,8 +54,8 @@ def describe_origin(row: Row, start: Figures) -> str:
         sentences.append(f"It also spills {count(row['vgpr_spills'], 'VGPR')}.")
     if row["uses_dynamic_lds"] and row["dynamic_lds_bytes"] is None:
         sentences.append("It uses dynamic LDS of unknown size: set that below.")
-    if row["static_lds_bytes"] is None and row.get("allocated_lds_bytes") is None:
+    if not records_lds(row):
         sentences.append("The file does not record its LDS.")
-    if row["sgprs"] is None and row["allocated_sgprs"] is None:
+    if not records_sgprs(row):
         sentences.append("The file does not record its SGPRs.")
     return printable(" ".join(sentences))

@@ -14,7 +14,7 @@ from kernscope.analysis.case import Row, why_unknown
 from kernscope.analysis.explain import explain
 from kernscope.analysis.frames import truth
 from kernscope.columns import KERNELS, axis_label
-from kernscope.errors import KernscopeError, NotRecordedError
+from kernscope.errors import KernscopeError
 from kernscope.plots.diff import plot_occupancy_square, plot_totals
 from kernscope.report import Point, Report, escape
 from kernscope.text import clip, show
@@ -31,37 +31,7 @@ _TEXT_COLUMNS = {
 }
 _TONES = {"hurt": "ks-alarming", "helped": "ks-welcome", "same": "ks-quiet"}
 _SIDES = ("old", "new")
-_LISTED = (*changes.FIGURES, "limiter", "wgp_mode", "explicit_args", "layout_id")
-
-
-def _occupancy(row: Row, kernel: Any) -> str:
-    occupancy = Point("Occupancy:", f"{findings.occupancy_in_words(row).removeprefix('occupancy ')}.")
-    charts = "" if why_unknown(row) else svg(lambda figure: plot_occupancy_square(row, figure))
-    return charts + Report("", [occupancy, *findings.about_kernel(row)]).to_html()
-
-
-def _figures(row: Row, kernel: Any) -> str:
-    names = [name for name in _LISTED if name in row]
-    table = pd.DataFrame({"Figure": map(axis_label, names), "Value": [show(row[name]) for name in names]})
-    return Report("", [table]).to_html()
-
-
-def _arguments(row: Row, kernel: Any) -> str:
-    if isinstance(kernel, pd.Series):
-        raise NotRecordedError("A saved table keeps the layout's size and digest, but not the arguments.")
-    layout = pd.DataFrame(kernel.layout())[["offset", "size", "name", "type"]]
-    return Report(
-        "", [layout.rename(columns=str.capitalize) if len(layout) else "No arguments are recorded."]
-    ).to_html()
-
-
-# Each is given a row of `kernels`, and the Kernel or the row of a saved table.
-_PANELS: dict[str, Callable[[Row, Any], str]] = {
-    "Occupancy": _occupancy,
-    "Figures": _figures,
-    "Arguments": _arguments,
-    "Explanation": lambda row, kernel: Report("", explain(row).blocks).to_html(),
-}
+_TABS = ("Occupancy", "Figures", "Arguments", "Explanation")
 
 
 class DiffExplorer(TableExplorer):
@@ -82,7 +52,7 @@ class DiffExplorer(TableExplorer):
     status = synced(traitlets.Enum(("", *changes.STATUSES), ""))
     harm = synced(traitlets.Enum(("", *changes.HARMS), ""))
     layout_changed = synced(traitlets.Bool())
-    tab = synced(traitlets.Enum(tuple(_PANELS), next(iter(_PANELS))))
+    tab = synced(traitlets.Enum(_TABS, _TABS[0]))
 
     def __init__(self, diff: Diff) -> None:
         self._diff, table = diff, diff.table
@@ -99,7 +69,7 @@ class DiffExplorer(TableExplorer):
             filters=[
                 menu("status", "Status", "Any status", changes.STATUSES),
                 menu("harm", "Harm", "Any harm", changes.HARMS),
-                checkbox("layout_changed", "Arguments changed"),
+                checkbox("layout_changed", "New layout"),
             ],
             reads=[*_TEXT_COLUMNS, "position", "ambiguous", *(f"{s}_{name}" for s in _SIDES for name in changes.MAIN)],
         )
@@ -123,29 +93,58 @@ class DiffExplorer(TableExplorer):
         cells = [clip(show(row["name"]), 90), show(row["target"]), row["status"] + "?" * bool(row["ambiguous"])]
         tones = {"status": _TONES[row["status"]]} if row["status"] in _TONES else {}
         for name in changes.MAIN:
-            cells.append(" → ".join(dict.fromkeys(show(row[f"{side}_{name}"]) for side in sides)))
+            cells.append("\n→ ".join(dict.fromkeys(show(row[f"{side}_{name}"]) for side in sides)))
             loss = self._losses[name][row["position"]]
             tones[f"delta_{name}"] = "ks-alarming" if loss > 0 else "ks-welcome" if loss < 0 else "ks-quiet"
         return {"cells": cells, "tones": tones, "style": {}}
 
     def _describe_selected(self, label: int) -> dict[str, str]:
-        halves = "".join(map(self._half, _SIDES, self._diff.pair(label)))
-        verdict = diff_summary.of_pair(self._table.loc[label])
-        return {"summary": verdict.to_html(), "panel": f"<div class='ks-sides'>{halves}</div>"}
-
-    def _half(self, side: str, kernel: Any) -> str:
-        if kernel is None:
-            return f"<div><h5>{side.capitalize()}</h5>No kernel.</div>"
-        table = (kernel if isinstance(kernel, pd.Series) else kernel.row).to_frame().T
-        row = selection.row_of(table, table.index[0])
+        row, pair = self._table.loc[label], self._diff.pair(label)
         try:
-            body = _PANELS[self.tab](row, kernel)
+            if self.tab == "Figures":
+                panel = Report("", [diff_summary.figures_of(row)]).to_html()
+            elif self.tab == "Arguments":
+                panel = _arguments(pair)
+            else:
+                panel = _side_by_side(pair, _occupancy if self.tab == "Occupancy" else _explanation)
         except KernscopeError as error:
-            body = Report("", [str(error)]).to_html()
-        return f"<div><h5>{side.capitalize()} <span>{escape(clip(row['file'] or '', 56))}</span></h5>{body}</div>"
+            panel = Report("", [str(error)]).to_html()
+        return {"summary": diff_summary.of_pair(row).to_html(), "panel": panel}
 
     def _draw_overview(self) -> str:
         return svg(lambda figure: plot_totals(self.filtered, ax=figure))
 
     def _summary(self) -> Report:
         return self._diff.summary()
+
+
+def _side_by_side(pair: Pair, describe: Callable[[Row], str]) -> str:
+    halves = []
+    for side, kernel in zip(("Old", "New"), pair, strict=True):
+        if kernel is None:
+            halves.append(f"<div><h5>{side}</h5>No kernel.</div>")
+            continue
+        cells = kernel if isinstance(kernel, pd.Series) else kernel.row
+        row = selection.row_of(cells.to_frame(0).T, 0)
+        halves.append(f"<div><h5>{side} <span>{escape(clip(row['file'] or '', 48))}</span></h5>{describe(row)}</div>")
+    return f"<div class='ks-sides'>{''.join(halves)}</div>"
+
+
+def _occupancy(row: Row) -> str:
+    occupancy = Point("Occupancy:", f"{findings.occupancy_in_words(row).removeprefix('occupancy ')}.")
+    charts = "" if why_unknown(row) else svg(lambda figure: plot_occupancy_square(row, figure))
+    return charts + Report("", [occupancy, *findings.about_kernel(row)]).to_html()
+
+
+def _explanation(row: Row) -> str:
+    return Report("", explain(row).blocks).to_html()
+
+
+def _arguments(pair: Pair) -> str:
+    """Draw the old segment above the new one, with the differences marked."""
+    saved = [side for side, kernel in zip(_SIDES, pair, strict=True) if isinstance(kernel, pd.Series)]
+    kernels: list[Any] = [kernel for kernel in pair if kernel is not None and not isinstance(kernel, pd.Series)]
+    notes = [f"The {side} build is a saved table, which does not keep the arguments." for side in saved]
+    notes += ["The old segment is above the new one."] * (len(kernels) == 2)
+    picture = svg(lambda figure: kernels[0].plot_kernargs(*kernels[1:], ax=figure, title=False)) if kernels else ""
+    return Report("", notes).to_html() + picture

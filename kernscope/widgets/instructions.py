@@ -28,7 +28,8 @@ _STYLE = f"""<style>
   font: 12px/1.45 var(--jp-code-font-family, monospace); }}
 .ks-code table tbody tr {{ border: 0; background: none; }}
 .ks-code table :is(td, th) {{ padding: 0 8px; text-align: left; white-space: pre; max-width: none; }}
-.ks-code table th {{ position: sticky; top: 0; z-index: 1; padding: 3px 8px; background: var(--jp-layout-color2, Canvas); }}
+.ks-code table th {{ position: sticky; top: 0; z-index: 1; padding: 3px 8px;
+  background: var(--jp-layout-color2, Canvas); }}
 .ks-code table td:not(.ks-op) {{ color: color-mix(in srgb, currentColor 70%, transparent); }}
 .ks-code table td.ks-loop {{ color: var(--jp-brand-color1, #0072b2); }}
 .ks-code table tbody tr.ks-scratch {{ background: {VERMILION}30; box-shadow: inset 3px 0 {VERMILION}; }}
@@ -89,7 +90,8 @@ def _rows(shown: pd.DataFrame, total: int, has_lines: bool) -> Iterator[str]:
         is_news = place != last_place or position != following
         yield (
             f"{gap(position - following)}<tr{' class=ks-scratch' if is_scratch else ''}><td>{row['offset']:#06x}</td>"
-            f"<td class='ks-loop'>{'┃' * min(depth, _DEEPEST_DRAWN)}</td><td class='ks-op'>{escape(clip(text, 120))}</td>"
+            f"<td class='ks-loop'>{'┃' * min(depth, _DEEPEST_DRAWN)}</td>"
+            f"<td class='ks-op'>{escape(clip(text, 120))}</td>"
             f"<td>{row['class']}{', in a loop' if is_scratch and depth else ''}</td>"
             + (f"<td>{escape(clip(quoted, 100)) if is_news else ''}</td></tr>" if has_lines else "</tr>")
         )

@@ -108,7 +108,7 @@ def test_the_default_bound_forces_spills_on_gfx908():
     kernel = kernel_with("gfx908", vgprs=64, spills=654, bound=1024)
     said = point(kernel, "The launch bound forced the spills")
     assert "needs 4 waves per SIMD, which caps VGPRs at 64" in said
-    assert "A lower __launch_bounds__ frees registers: 768 threads allow 84 VGPRs, and 256 allow 256" in said
+    assert "__launch_bounds__ frees registers: 768 threads allow 84 VGPRs, and 256 threads allow 256" in said
     assert "654 VGPRs" in point(kernel, "Spills")
 
 

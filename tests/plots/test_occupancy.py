@@ -39,6 +39,11 @@ def test_marks_the_kernel_the_limiter_and_the_next_step():
     assert not line(vgpr, "goal").size
 
 
+def test_a_tie_says_that_one_cut_is_not_enough():
+    vgpr, _, lds, _ = kernel_with("gfx942", vgprs=128, lds_bytes=16384).plot_occupancy(title=False)
+    assert (words(vgpr)[0], words(lds)[0]) == ("−32 (and LDS) → 5 waves", "−3,584 B (and VGPRs) → 5 waves")
+
+
 def test_a_new_build_would_lose_the_padding():
     *_, lds, size = limiter_example("transpose").plot_occupancy()
     assert height_at(line(lds, "allowed"), [4]) == [8]

@@ -27,7 +27,7 @@ function filter(model, { name, label, everything, values }) {
 }
 
 function filters(model) {
-  const search = element("input", { type: "search", placeholder: "Search names and signatures", ariaLabel: "Search" });
+  const search = element("input", { type: "search", placeholder: "Search kernels", ariaLabel: "Search" });
   search.addEventListener("keydown", (event) => {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") model.send(KEYS[event.key]);
   });
@@ -66,6 +66,7 @@ function heading(model, { name, label, tip, numeric }) {
 function tableRow(model, row, columns) {
   const cells = columns.map(({ name, numeric }, index) => {
     const cell = element("td", { className: `ks-${numeric ? "number" : "text"}` }, row.cells[index]);
+    if (name === "target") cell.replaceChildren(...cell.textContent.split(/(?=:)/).map((part) => element("span", {}, part)));
     cell.dataset.column = name;
     if (Object.hasOwn(row.tones, name)) cell.classList.add(row.tones[name]);
     else cell.classList.toggle("ks-quiet", ["0", "–", "none"].includes(row.cells[index]));

@@ -77,7 +77,7 @@ __global__ void count_positive(const int *in, int *out) {
 
 __global__ void blur(const uchar4 *in, float *out, int2 size) {
   int2 at = make_int2(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y);
-  uint3 thread = threadIdx;
+  dim3 thread = threadIdx;
   float3 sum = {0.f, 0.f, 0.f};
   for (int i = 0; i < 9; i++) {
     uchar4 pixel = in[min(max(at.y + i / 3 - 1, 0), size.y - 1) * size.x + min(max(at.x + i % 3 - 1, 0), size.x - 1)];

@@ -37,7 +37,6 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
-struct uint3;
 struct dim3 {
   unsigned x, y, z;
   KS_ANYWHERE constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
@@ -67,8 +66,6 @@ KS_DEVICE unsigned workgroup_count(int axis) {
   struct __ks_##name {                                                      \
     KS_AXIS(x, along_x) KS_AXIS(y, along_y) KS_AXIS(z, along_z)             \
     KS_DEVICE operator dim3() const { return {get_x(), get_y(), get_z()}; } \
-    template <class _Vp, class = typename __ks::only_if<__is_same(_Vp, uint3), _Vp>::type> \
-    KS_DEVICE operator _Vp() const { return {get_x(), get_y(), get_z()}; }  \
   };                                                                        \
   static constexpr __ks_##name name __attribute__((nodebug)){};
 

@@ -1,0 +1,99 @@
+"""Answers are those in the samples' README, from llvm-readelf and llvm-objdump."""
+
+import pandas as pd
+import pytest
+
+import kernscope as ks
+from tests.support import SAMPLES, load_quietly, sample
+from tests.support.builders import OBJECT, assembly, patched
+
+
+def test_v2_arguments_get_offsets_and_v3_spelling():
+    args = sample("hsa/v2_opencl_gfx803.o").kernel("blend").args
+    later = sample("hsa/v4_opencl_gfx1030.o").kernel("blend").args  # the same source, with offsets from LLVM
+    same = ["name", "offset", "size", "kind", "address_space", "pointee_align", "is_const", "is_restrict"]
+    assert args[same].head(6).astype(str).equals(later[same].head(6).astype(str))
+    assert args["kind"].tolist()[6:9] == [f"hidden_global_offset_{axis}" for axis in "xyz"]
+    assert (args["kind"].iloc[-1], args["offset"].iloc[-1]) == ("hidden_multigrid_sync_arg", 112)
+
+
+def test_v2_absent_counts_are_zero_and_its_required_size_counts():
+    k = sample("hsa/v2_opencl_gfx803.o").kernel("blend")
+    assert (k.vgpr_spills, k.sgpr_spills, k.workgroup_size, k.workgroup_size_source) == (0, 0, 128, "required")
+
+
+def test_v2_header_alone_gives_a_row():
+    data = patched((SAMPLES / "hsa/v2_hip_gfx906.hsaco").read_bytes(), b"\n\0\0\0AMD\0", b"\x63\0\0\0AMD\0")
+    k = ks.load(data).kernel("padded")
+    assert (k.vgprs, k.sgprs, k.kernarg_bytes, k.wave_size) == (5, 10, 52, 64)
+    assert k.vgpr_spills is pd.NA and k.explicit_args is pd.NA
+
+
+def test_descriptor_without_a_note():
+    lib = sample("hsa/descriptor_only_gfx900.o")
+    k = lib.kernel()
+    assert (k.allocated_vgprs, k.allocated_sgprs, k.occupancy) == (40, 24, 6)
+    assert k.vgprs is pd.NA
+    assert lib.lds_symbols.iloc[0, :3].tolist() == ["shared_table", 512, 16]
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "version"),
+    [
+        ("v2_hip_gfx906.hsaco", "gfx906:sramecc-:xnack-", 2),
+        ("v4_hip_gfx90a_xnack.hsaco", "gfx90a:sramecc-:xnack+", 4),
+        ("v5_no_sections_gfx942.hsaco", "gfx942", 5),
+        ("v6_hip_gfx11-generic.hsaco", "gfx11-generic", 6),
+    ],
+)
+def test_target_and_version(name, target, version):
+    assert sample(f"hsa/{name}").code_objects[["target", "version", "abi"]].iloc[0].tolist() == [target, version, "hsa"]
+
+
+def test_agprs_are_not_added_twice():
+    k = sample("hsa/v6_agpr_gfx942.hsaco").kernel("v41_a7")
+    assert (k.vgprs, k.agprs, k.allocated_vgprs) == (51, 7, 56)
+
+
+def test_descriptor_fields():
+    assert sample("hsa/v6_preload_gfx942.hsaco").descriptors["kernarg_preload_spec_length"].tolist() == [10, 5, 2, 2]
+    assert sample("hsa/v4_agpr_llvm13_gfx90a.hsaco").descriptors["accum_offset"].tolist() == [0, 10]
+    padded = [sample(f"hsa/v6_{name}.hsaco").descriptors for name in ("wave32_wgp_gfx1030", "wave64_cu_gfx1100")]
+    assert [table["allocated_vgprs"].iloc[3] for table in padded] == [120, 148]
+    assert [table["wgp_mode"].iloc[0] for table in padded] == [1, 0]
+    assert padded[0]["granulated_wavefront_sgpr_count"].isna().all()
+    old = sample("hsa/v2_hip_gfx906.hsaco").descriptors
+    assert old["wavefront_sgpr_count"].tolist() == [11, 10, 8, 8] and (old["reserved_vgpr_count"] == 0).all()
+
+
+def test_functions_come_from_objects_too():
+    assert sample("hsa/v6_pressure_gfx1100.hsaco").functions["name"].tolist() == ["fib"]
+
+
+def test_unknown_processor_keeps_its_rows():
+    kernels = ks.load(OBJECT[:48] + b"\xee" + OBJECT[49:]).kernels
+    assert kernels["vgprs"].tolist() == [6, 6, 2, 8]
+    assert kernels["occupancy"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (b".vgpr_count\x06", b".vgpr_count\x46", "70 VGPRs, but the descriptor allocates 8"),
+        (b".sgpr_count\x12", b".sgpr_count\x60", "96 SGPRs"),
+        (b".group_segment_fixed_size\x00", b".group_segment_fixed_size\x40", "64 bytes of LDS"),
+        (b".private_segment_fixed_size\x00", b".private_segment_fixed_size\x10", "16 bytes of scratch"),
+        (b".offset\x04", b".offset\x02", "overlaps"),
+        (b".kernarg_segment_size\x34", b".kernarg_segment_size\x30", "beyond the 48-byte"),
+    ],
+)
+def test_contradictions_are_problems(old, new, words):
+    lib = load_quietly(patched(OBJECT, old, new))
+    assert len(lib) == 4
+    (message,) = lib.problems["message"]
+    assert words in message
+
+
+def test_arithmetic_on_columns_does_not_overflow():
+    kernels = ks.load(assembly({"symbol": "k.kd", "private_segment_fixed_size": 4_000_000_000})).kernels
+    assert (kernels["scratch_bytes"] * 1024).tolist() == [4_096_000_000_000]
