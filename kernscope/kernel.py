@@ -43,6 +43,12 @@ class Kernel:
         """Its rows of `Library.args`."""
         return args.table(self._contents, self._table)
 
+    @property
+    def lds_symbols(self) -> pd.DataFrame:
+        """Its code object's rows of `Library.lds_symbols`."""
+        symbols = self._contents.lds_symbols
+        return symbols[symbols["code_object"] == self._row["code_object"]].copy()
+
     def launch(
         self,
         workgroup_size: Any = None,

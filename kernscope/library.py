@@ -146,11 +146,11 @@ class Library:
         >>> ks.example("gemm").runs_on("Radeon 780M")[["loads", "override"]].values.tolist()
         [[False, '11.0.0']]
         """
-        every = self._contents.code_objects
+        every, own, skipped = self._contents.code_objects, self.code_objects, self._contents.passed_over
         if not self._is_selection:
-            return runs_on.table(every, gpu, self._contents.problems)
-        own = self.code_objects
-        return runs_on.table(every[every.index.isin(own.index) | every["bundle"].isin(own["bundle"].dropna())], gpu)
+            return runs_on.table(every, gpu, self._contents.problems, skipped)
+        whole = every.index.isin(own.index) | every["bundle"].isin(own["bundle"].dropna())
+        return runs_on.table(every[whole], gpu, None, skipped)
 
     def join_trace(self, path: str | os.PathLike[str], *, gpu: str | None = None) -> pd.DataFrame:
         """Return `calls` and `total_ns` per kernel and launch shape, longest first, with that launch's occupancy.

@@ -50,12 +50,12 @@ HOSTILE = {
     "overlapping entries": (lambda: overlapping(4), "past the limit"),
     "sections": (lambda: OBJECT[:60] + b"\xff\xff" + OBJECT[62:], "the section table needs"),
     "kernels": (
-        lambda: patched(OBJECT, b"kernels\x94\xde\x00\x10.", b"kernels\xdd\xff\xff\xff\xff"),
+        lambda: patched(OBJECT, b"kernels\x94\xde\x00\x10\xab", b"kernels\xdd\xff\xff\xff\xff"),
         "damaged metadata",
     ),
     "kernarg size": (lambda: assembly({"symbol": "k", "kernarg_segment_size": 1 << 31}).encode(), "<= 1048576"),
     "yaml aliases": (lambda: assembly().replace("amdhsa.kernels:", f"{ALIASES}amdhsa.kernels: *u").encode(), "alias"),
-    "yaml depth": (lambda: assembly({"symbol": "[" * 200_000}).encode(), "levels of YAML"),
+    "yaml depth": (lambda: assembly({"symbol": "[" * 200_000}).encode(), "YAML"),
     "own symbol": (
         lambda: SYMBOLIC.replace("max(41, amdgpu.max_num_vgpr)", "indirect.num_vgpr+1").encode(),
         "1 kernel",

@@ -46,6 +46,8 @@ def test_long_template_names_come_out_short():
     kernels = ks.load(real_files("rocsparse") + real_files("cupy-v3")).kernels.drop_duplicates("symbol")
     long = kernels[kernels["signature"].str.len() > 1000]
     assert len(long) > 50
+    assert long["name"].is_unique
+    assert (long["name"].str.len() < long["signature"].str.len() / 5).all()
     assert long["name"].str.len().median() < 100
 
 

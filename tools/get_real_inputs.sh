@@ -20,7 +20,7 @@ wheel() {
   python3 -m zipfile -e "$1"/*.whl "../$1.part"
 }
 
-[ $# -gt 0 ] || set -- rocrand rocsparse hsa-runtime jax cupy-v3 aiter
+[ $# -gt 0 ] || set -- rocrand rocsparse hsa-runtime jax cupy-v3 cupy aiter
 for name in "$@"; do
   [ -d "../$name" ] && continue
   case $name in
@@ -29,6 +29,7 @@ for name in "$@"; do
     hsa-runtime) debian "$name" libhsa-runtime64-1 ;;
     jax) wheel "$name" jax-rocm7-plugin==0.12.1 3.12 ;;
     cupy-v3) wheel "$name" cupy-rocm-4-0==10.6.0 3.9 ;;
+    cupy) wheel "$name" cupy-rocm-7-0==14.2.0 3.10 ;;
     aiter) wheel "$name" amd-aiter==0.1.7.post2.dev18 3.12 ;;
     *) echo "unknown input: $name" >&2; exit 2 ;;
   esac

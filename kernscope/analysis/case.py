@@ -60,7 +60,8 @@ def records_sgprs(row: Row) -> bool:
 def why_unknown(row: Row) -> str | None:
     """Say why a row has no occupancy, or return None if it has one."""
     if row["occupancy"] is not None:
-        return None
+        is_whole = row["arch"] in PROCESSORS and None not in (row["limiter"], row["wave_size"], row["workgroup_size"])
+        return None if is_whole else "the saved table leaves out the figures behind it"
     if row["arch"] is None:
         return "the file does not name the processor (give it with load(..., arch=...))"
     if row["arch"] not in PROCESSORS:

@@ -41,6 +41,7 @@ class Contents:
     layouts: list[tuple[Arg, ...] | None]  # the distinct ones; None where the format has no record
     layout_of: np.ndarray  # by the kernel's label: an index into `layouts`
     descriptors: list[bytes]  # by the kernel's label; empty where there is none
+    passed_over: frozenset[str]  # the targets that `arch=` left out
 
     def args_of(self, kernel: int) -> tuple[Arg, ...] | None:
         return self.layouts[self.layout_of[kernel]]

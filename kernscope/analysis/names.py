@@ -10,7 +10,9 @@ from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal, split
 GAP = "…"
 _ROOMY = 36  # characters: arguments that differ are all shown if they fit in this
 _SHORT = 24  # a type this short is shown whole
+_LONG = 90
 _DEEPEST = 24
+_SLACK = re.compile(rf"\b\w++ (?=\w++<)|\({GAP}\)")
 _SCOPE = re.compile(rf"(?:\b\w++|{ANONYMOUS})::")
 _CONSTANT = re.compile(r"(?:\([^()]*\))?(-?\d+)u?l{0,2}")
 
@@ -22,7 +24,7 @@ def display_names(signatures: Sequence[str]) -> tuple[list[str], list[str]]:
     base_names = [reveal(name) for name in names]
     for siblings in _groups(names):
         shown = _tell_lists_apart([parts[i].template_args for i in siblings], 0)
-        for index, arguments in zip(siblings, shown, strict=True):
+        for index, arguments in zip(siblings, _tightened(shown), strict=True):
             if arguments.strip(GAP):
                 names[index] += f"<{arguments}>"
     for twins in _groups(names):
@@ -42,6 +44,14 @@ def _groups(keys: Iterable[Hashable], smallest: int = 2) -> list[list[int]]:
     for index, key in enumerate(keys):
         found[key].append(index)
     return [indexes for indexes in found.values() if len(indexes) >= smallest]
+
+
+def _tightened(lists: list[str]) -> list[str]:
+    """Where siblings are still long, drop return types, empty brackets and the commas around gaps, if they can."""
+    if max(map(len, lists)) <= _LONG:
+        return lists
+    tight = [_SLACK.sub("", text).replace(f"{GAP}, ", GAP).replace(f", {GAP}", GAP) for text in lists]
+    return tight if len(set(tight)) == len(set(lists)) else lists
 
 
 def _tell_twins_apart(name: str, twins: list[Parts]) -> list[str]:

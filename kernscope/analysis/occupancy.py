@@ -123,6 +123,9 @@ def launch(
         if wave_size not in (32, 64):
             raise UsageError(f"wave_size is 32 or 64, not {wave_size!r}.")
         launched["wave_size"] = kernels["wave_size"].fillna(wave_size)
+        if "vgpr_blocks" in kernels:
+            unit, _ = units_of(kernels["arch"].array, numbers(launched["wave_size"]), numbers(kernels["wgp_mode"]))
+            launched["allocated_vgprs"] = kernels["allocated_vgprs"].fillna(kernels["vgpr_blocks"] * unit.vgpr_step)
     was_launched = frames.truth(kernels["workgroup_size_source"] == "launch")
     sizes = np.where(was_launched, numbers(kernels["workgroup_size"]), -1)
     if workgroup_size is not None:

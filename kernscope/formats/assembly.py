@@ -146,6 +146,8 @@ class _Module:
                     setattr(kernel, name, values[directive])
             if kernel.descriptor:
                 descriptor.fill_unstated(kernel, self.code)
+            if self.code.version is None and not body.comments:  # by hand, for an assembler that writes V5 or later
+                kernel.dynamic_stack = bool(values.get("uses_dynamic_stack"))
 
     def _add_comments(self, kernel: Kernel, comments: dict[str, int]) -> None:
         if not comments.keys() - {"TotalNumSgprs"}:

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from kernscope import limits
@@ -70,13 +70,7 @@ class Symbols:
             "alignto": occupancy.round_up,
         }
         if processor:
-            of_processor: dict[str, Callable[..., Any]] = {
-                "totalnumvgprs": lambda agprs, vgprs: occupancy.total_vgprs(processor, vgprs, agprs),
-                "extrasgprs": lambda *uses: extra_sgprs(processor, *map(bool, uses)),
-                "instprefsize": lambda size: min(-(-size // 128), 255 if processor.generation >= 12 else 63),
-                "occupancy": lambda *values: _occupancy(processor, *values),
-            }
-            self._functions |= of_processor
+            self._functions |= {name: partial(function, processor) for name, function in _OF_PROCESSOR.items()}
 
     def define(self, name: str, expression: str) -> None:
         value = self.early(expression)
@@ -154,3 +148,11 @@ def _occupancy(processor: Processor, slots: int, granule: int, file: int, genera
         raise ValueError(slots)
     unit = processor.unit()._replace(slots=slots, vgpr_granule=granule, vgpr_file=file)
     return min(start, int(occupancy.compiler_occupancy(unit, vgprs, sgprs, 0, 1, 1)))
+
+
+_OF_PROCESSOR: dict[str, Callable[..., Any]] = {
+    "totalnumvgprs": lambda processor, agprs, vgprs: occupancy.total_vgprs(processor, vgprs, agprs),
+    "extrasgprs": lambda processor, *uses: extra_sgprs(processor, *map(bool, uses)),
+    "instprefsize": lambda processor, size: min(-(-size // 128), 255 if processor.generation >= 12 else 63),
+    "occupancy": _occupancy,
+}

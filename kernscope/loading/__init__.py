@@ -64,7 +64,7 @@ def load(
         split.follow(harvest, given.inputs, wanted)
         if not any(map(_is_usable, harvest.found)):
             raise NoCodeError(printable(_why_nothing(given, wanted, harvest)))
-        library = Library(*tables.build(repeats.without_repeats(harvest.found), harvest.problems))
+        library = Library(*tables.build(repeats.without_repeats(harvest.found), harvest.problems, harvest.passed_over))
     if len(problems := library.problems):
         first = _sentence(*problems.iloc[0])
         message = f"{count(len(problems), 'problem')} while loading; see .problems. The first: {first}"

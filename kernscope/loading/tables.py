@@ -19,7 +19,7 @@ from kernscope.loading.kernel_table import KernelTable
 from kernscope.text import clip
 
 
-def build(found: list[Found], problems: list[Problem]) -> tuple[Contents, pd.DataFrame]:
+def build(found: list[Found], problems: list[Problem], passed_over: set[str]) -> tuple[Contents, pd.DataFrame]:
     """Return the contents, and the table of all kernels."""
     code_objects = _code_objects(found)
     owners = np.repeat(np.arange(len(found)), [len(item.code.kernels) for item in found])
@@ -38,6 +38,7 @@ def build(found: list[Found], problems: list[Problem]) -> tuple[Contents, pd.Dat
         kernels.layouts,
         kernels.layout_of,
         kernels.descriptors,
+        frozenset(passed_over),
     )
     for item in found:
         item.code.kernels = []

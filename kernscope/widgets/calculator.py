@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any
 
 import anywidget
@@ -60,7 +61,7 @@ class Calculator(anywidget.AnyWidget):
 
     def __init__(self, start: Figures, origin: Row | None = None) -> None:
         self._start, self._origin, self._figures = start, origin, start
-        self._pictures: list[MovingPicture] = []
+        self._origin_case = Case.of(origin) if origin else None
         self._is_settling = True
         super().__init__(**vars(start))
         self._settle(start)
@@ -138,14 +139,15 @@ class Calculator(anywidget.AnyWidget):
             with self.hold_sync():
                 for name, value in vars(figures).items():
                     setattr(self, name, value)
-                if not self._pictures or before.hardware != figures.hardware:
-                    self._set_up(case)
+                pictures = _pictures(figures.hardware, self._origin_case, figures.hardware == self._start.hardware)
+                if not self._setup or before.hardware != figures.hardware:
+                    self._set_up(pictures)
                 self._view = {
                     "verdict": explain.verdict(self._row),
                     "aside": self._aside(),
                     "colour": style.LIMITER_COLOURS[self.limiter],
                     "moved": figures != self._start,
-                    "shapes": [picture.shapes(case) for picture in self._pictures],
+                    "shapes": [picture.shapes(case) for picture in pictures],
                     "working": Report("", self._working()).to_html(),
                 }
         finally:
@@ -154,7 +156,7 @@ class Calculator(anywidget.AnyWidget):
     def _keeps_bound(self) -> bool:
         """A size that the kernel does not allow stands for a new build, unless it began with that launch."""
         size = self._figures.workgroup_size
-        return bool(self._origin and (size == self._start.workgroup_size or Case.of(self._origin).allows(size)))
+        return bool(self._origin_case and (size == self._start.workgroup_size or self._origin_case.allows(size)))
 
     def _evaluate(self) -> Row:
         """Without a kernel's bound, the compiler's figure is for a build for this size, and any other is open."""
@@ -180,16 +182,9 @@ class Calculator(anywidget.AnyWidget):
             notes.append(f"began at {show(self._origin['occupancy'])}")
         return "; ".join(notes)
 
-    def _set_up(self, case: Case) -> None:
-        def charts(figure: Figure) -> Callable[[Case], Any]:
-            drawn = StepCharts(four_panels(figure, height=1.6, top=0.25), case)
-            if self._origin:
-                drawn.mark_start(Case.of(self._origin), with_height=self._figures.hardware == self._start.hardware)
-            return drawn.update
-
-        self._pictures = [MovingPicture(charts), MovingPicture(lambda figure: ComputeUnit(figure, case, top=0).update)]
+    def _set_up(self, pictures: list[MovingPicture]) -> None:
         self._setup = calculator_controls.choices(self._figures) | {
-            "frames": [picture.frame for picture in self._pictures],
+            "frames": [picture.frame for picture in pictures],
             "start": vars(self._start) if self._origin else None,
             "start_colour": START_COLOUR,
             "origin": calculator_controls.describe_origin(self._origin, self._start) if self._origin else "",
@@ -200,6 +195,21 @@ class Calculator(anywidget.AnyWidget):
         data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
         report = self.explain()
         return data | {"text/plain": report.to_text(), "text/html": report.to_html()}, metadata
+
+
+@lru_cache(maxsize=4)
+def _pictures(hardware: tuple[str, int, bool], origin: Case | None, is_at_home: bool) -> list[MovingPicture]:
+    """Calculators share their figures: ipywidgets keeps every widget alive, and with it all that the widget holds."""
+    arch, wave_size, wgp_mode = hardware
+    idle = Case(PROCESSORS[arch], wave_size, wgp_mode, 0, 0, 0, 0, 0, wave_size)
+
+    def charts(figure: Figure) -> Callable[[Case], Any]:
+        drawn = StepCharts(four_panels(figure, height=1.6, top=0.25), idle)
+        if origin:
+            drawn.mark_start(origin, with_height=is_at_home)
+        return drawn.update
+
+    return [MovingPicture(charts), MovingPicture(lambda figure: ComputeUnit(figure, idle, top=0).update)]
 
 
 def calculator(

@@ -176,7 +176,7 @@ def test_damage_makes_the_answer_unknown_only_for_its_own_gpu():
 
 def test_targets_that_a_load_skipped_forbid_an_answer():
     with pytest.raises(ks.UsageError, match="left out the code for gfx1100"):
-        runs_on.table(ks.example().code_objects, "gfx1100", skipped={"gfx1100"})
+        ks.example(arch="gfx942").runs_on("gfx1100")
 
 
 def test_a_processor_without_figures_loads_its_own_code():

@@ -22,7 +22,7 @@ INPUTS = {
     for path in sorted((SAMPLES / folder).rglob("*"))
     if path.is_file() and path.suffix != ".json"
 }
-INPUTS["wheel"] = zipped({"a/k.co": OBJECT, "a/k.json": "{}"})
+INPUTS["wheel"] = zipped({"a/k.co": OBJECT, "a/k.json": "{}", "b/k.co": OBJECT})
 INPUTS["handwritten.s"] = (SAMPLES / "src/handwritten.s").read_bytes()
 _WORDS = [
     b"\0" * 8,

@@ -9,6 +9,7 @@ PATTERNS = {
     "rocsparse": "**/librocsparse.so.0.1",
     "jax": "**/*.so",
     "cupy-v3": "cupy/cuda/thrust*.so",
+    "cupy": "cupy/**/*.so",
     "aiter": "**/*.co",
     "hsa-runtime": "**/libhsa-runtime64.so.1.5.0",
 }

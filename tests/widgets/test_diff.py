@@ -48,7 +48,7 @@ def test_changed_arguments_are_found_and_drawn():
     explorer = ks.diff(library({"a": {}, "b": {}}), library({"a": {}, "b": {"args": [8, 4]}})).explore()
     explorer.layout_changed = True
     assert explorer.filtered["name"].tolist() == ["b"]
-    assert "differs" in panel(explorer, "Arguments")
+    assert "only here" in panel(explorer, "Arguments")
 
 
 def test_a_missing_side_and_a_saved_table_are_said_to_be_so():

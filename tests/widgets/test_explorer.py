@@ -1,10 +1,12 @@
+import gc
 import json
 
 import matplotlib.pyplot as plt
 import pytest
+from matplotlib.figure import Figure
 
 import kernscope as ks
-from tests.support import SAMPLES, load_quietly
+from tests.support import SAMPLES, load_quietly, sample
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +94,64 @@ def test_every_sample_has_a_row_and_unknown_figures_sort_last():
     assert sorted(shown(explorer)) == lib.kernels.index.tolist()
     assert explorer._view["rows"][-1]["cells"][2] == "–"
     json.dumps(explorer._view, allow_nan=False)
+
+
+def tab(lib, name, **controls):
+    explorer = lib.explore()
+    for control, value in {"tab": name, **controls}.items():
+        setattr(explorer, control, value)
+    explorer.draw()
+    return explorer._detail["panel"]
+
+
+def test_the_descriptor_tab_says_what_each_field_means(lib):
+    panel = tab(lib, "Descriptor", arch="gfx942", search="attention_default")
+    assert "Blocks of VGPRs allocated, less one: 128 VGPRs" in panel
+    assert ".amdhsa_next_free_vgpr 128" in panel
+    assert "The first VGPR reserved for a debugger" in tab(sample("hsa/v2_opencl_gfx803.o"), "Descriptor")
+
+
+def test_the_descriptor_tab_shows_a_kept_listing_and_lds_symbols():
+    graphics = sample("graphics")
+    listed = next(k for k in graphics if graphics._contents.found[k.code_object].code.listing)
+    assert "s_endpgm" in tab(graphics, "Descriptor", label=listed.label)
+    everything = load_quietly(SAMPLES)
+    symbol = everything.lds_symbols.iloc[0]
+    assert symbol["symbol"] in tab(everything.query("code_object == @symbol.code_object"), "Descriptor")
+
+
+@pytest.mark.llvm
+def test_the_instructions_tab_marks_scratch_traffic_in_loops(lib):
+    panel = tab(lib, "Instructions", arch="gfx942", search="attention_default")
+    assert "Scratch traffic in a loop" in panel
+    assert "<tr class=ks-scratch>" in panel
+
+
+def test_without_llvm_the_instructions_tab_says_how_to_get_it(lib, monkeypatch):
+    monkeypatch.setenv("KERNSCOPE_OBJDUMP", "no-such-program")
+    assert "conda install" in tab(lib, "Instructions")
+
+
+@pytest.mark.parametrize("name", ["Pictures", "Explanation", "Descriptor", "Instructions"])
+def test_every_tab_works_on_every_sample(name):
+    lib = load_quietly(SAMPLES)
+    explorer = lib.explore()
+    explorer.tab = name
+    for label in lib.kernels.drop_duplicates("file").index:
+        explorer.label = int(label)
+        explorer.draw()
+        assert len(explorer._detail["panel"]) > 100
+
+
+def test_rerunning_a_cell_leaks_no_figures(lib):
+    def figures():
+        gc.collect()
+        return sum(isinstance(thing, Figure) for thing in gc.get_objects())
+
+    kernel = lib.kernel(0)
+    widgets = [kernel.explore(), ks.calculator()]
+    before = figures()
+    widgets += [make() for make in (kernel.explore, ks.calculator) for _ in range(100)]
+    widgets += [make() for make in (lib.explore, ks.diff(lib, lib).explore) for _ in range(5)]
+    assert figures() == before
+    assert not plt.get_fignums()
