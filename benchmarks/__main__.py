@@ -10,4 +10,4 @@ names = sys.argv[1:] or [found.name for found in pkgutil.iter_modules(benchmarks
 print("| Work | Measured | Goal | Met |\n|---|---|---|---|")
 for name in names:
     for work, measured, goal, met in importlib.import_module(f"benchmarks.{name}").run():
-        print(f"| {work} | {measured} | {goal} | {'yes' if met else 'no'} |", flush=True)
+        print(f"| {work} | {measured} | {goal} | {'' if not goal else 'yes' if met else 'no'} |", flush=True)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from kernscope.analysis import args, descriptors, extraction, frames, occupancy, runs_on, selection, summary
+from kernscope.analysis import args, descriptors, extraction, frames, functions, occupancy, runs_on, selection, summary
 from kernscope.analysis.contents import Contents
 from kernscope.columns import KERNELS
 from kernscope.errors import UsageError
@@ -57,7 +57,8 @@ class Library:
     @property
     def functions(self) -> pd.DataFrame:
         """One row per function that is not a kernel."""
-        return self._of_own_code_objects(self._contents.functions, self._contents.functions["code_object"])
+        table = functions.table(self._contents)
+        return self._of_own_code_objects(table, table["code_object"])
 
     @property
     def lds_symbols(self) -> pd.DataFrame:

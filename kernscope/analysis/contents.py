@@ -34,7 +34,6 @@ class Problem(msgspec.Struct, frozen=True):
 @dataclass(frozen=True, eq=False)
 class Contents:
     code_objects: pd.DataFrame
-    functions: pd.DataFrame
     lds_symbols: pd.DataFrame
     problems: pd.DataFrame
     found: list[Found]  # by the code object's label; their kernels have moved to the tables

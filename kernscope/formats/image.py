@@ -6,7 +6,7 @@ A reader is a module with `recognise(image)` and `read(image, code)`, and a plac
 from collections.abc import Sequence
 
 from kernscope.binary import elf
-from kernscope.binary.span import Span
+from kernscope.binary.span import Span, c_string
 from kernscope.errors import FormatError
 from kernscope.formats import hsa, hsa_v2, mesa, pal, r600
 from kernscope.formats.records import CodeObject, Function, LdsSymbol
@@ -37,28 +37,34 @@ def read(span: Span, head: bytes, wanted: Sequence[Target]) -> list[CodeObject]:
     if code.abi != "hsa":
         code.listing = (image.section_data(".AMDGPU.disasm") or b"").decode(errors="replace")
     if is_relocatable or image.count_functions() > len(code.kernels):
-        _add_symbols(image.symbols(), code)
+        _add_symbols(image, code)
     return [code]
 
 
-def _add_symbols(symbols: list[elf.Symbol], code: CodeObject) -> None:
+def _add_symbols(image: elf.Elf, code: CodeObject) -> None:
     """Add the functions that are no kernels, with the figures that recent LLVM leaves as absolute symbols."""
+    symbols, names = image.symbol_table(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
     known = {kernel.symbol.removesuffix(".kd") for kernel in code.kernels}
     functions = {function.symbol: function for function in code.functions}
-    figures = {symbol.name: symbol.value for symbol in symbols if symbol.section == elf.SHN_ABS}
-    for name, kind, section, value, size in symbols:
+    # Most symbols are the kernels' own figures. Only before linking can one name hide in the end of another.
+    has_figures = code.format == "relocatable" or names.count(b".private_seg_size\0") > len(known)
+    absolute = [symbol for symbol in symbols if symbol[2] == elf.SHN_ABS] if has_figures else []
+    figures = {c_string(names, at): value for at, _, _, value, _ in absolute}
+    for at, info, section, value, size in symbols:
         if section == _SHN_AMDGPU_LDS:
-            code.lds_symbols.append(LdsSymbol(name, size, value))
-        elif kind == elf.STT_FUNC and section and name not in known:
+            code.lds_symbols.append(LdsSymbol(c_string(names, at), size, value))
+        elif info & 15 == elf.STT_FUNC and section and (name := c_string(names, at)) not in known:
             if name not in functions:
-                recursion = figures.get(f"{name}.has_recursion")
-                code.functions.append(
-                    Function(
-                        name,
-                        vgprs=figures.get(f"{name}.num_vgpr"),
-                        agprs=figures.get(f"{name}.num_agpr"),
-                        scratch_bytes=figures.get(f"{name}.private_seg_size"),
-                        recursive=None if recursion is None else bool(recursion),
-                    )
-                )
+                code.functions.append(_function(name, figures))
             functions.get(name, code.functions[-1]).code_bytes = size or None
+
+
+def _function(name: str, figures: dict[str, int]) -> Function:
+    recursion = figures.get(f"{name}.has_recursion")
+    return Function(
+        name,
+        vgprs=figures.get(f"{name}.num_vgpr"),
+        agprs=figures.get(f"{name}.num_agpr"),
+        scratch_bytes=figures.get(f"{name}.private_seg_size"),
+        recursive=None if recursion is None else bool(recursion),
+    )

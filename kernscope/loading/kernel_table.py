@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -10,7 +12,7 @@ import pandas as pd
 
 from kernscope import columns
 from kernscope.analysis import frames, occupancy, segment
-from kernscope.analysis.demangle import demangle
+from kernscope.analysis.demangle import Demangling
 from kernscope.analysis.names import display_names
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
@@ -25,25 +27,31 @@ class KernelTable:
 
     def __init__(self, kernels: Sequence[Kernel], code_object: np.ndarray, code_objects: pd.DataFrame) -> None:
         self.faults: list[tuple[int, str]] = []
-        self.descriptors = list(map(attrgetter("descriptor"), kernels))
+        self.descriptors = [kernel.descriptor for kernel in kernels]
         self._kernels = kernels
         self._text: dict[str, Any] = {
             name: code_objects[name].array.take(code_object) for name in ("arch", "target", "file")
         }
-        # Figures are plain arrays until the end, with -1 for unknown.
-        self._figures = {name: np.fromiter(map(attrgetter(name), kernels), np.int64, len(kernels)) for name in FIGURES}
-        self._add_extras()
-        self._add_names()
-        self._add_layouts()
-        self._add_allocations()
+        codes, symbols = frames.factorize([kernel.symbol for kernel in kernels])
+        with closing(Demangling(symbols)) as demangling:
+            # Figures are plain arrays until the end, with -1 for unknown.
+            flat = chain.from_iterable(map(attrgetter(*FIGURES), kernels))
+            by_kernel = np.fromiter(flat, np.int64, len(kernels) * len(FIGURES)).reshape(-1, len(FIGURES))
+            self._figures = {name: by_kernel[:, index].copy() for index, name in enumerate(FIGURES)}
+            del by_kernel
+            self._add_extras()
+            self._add_layouts()
+            self._add_allocations()
+            self._add_names(codes, symbols, *demangling.result())
         self.frame = self._assemble(code_object)
 
     def _add_extras(self) -> None:
         count = len(self._kernels)
-        sizes = [(i, math.prod(size)) for i, size in enumerate(map(attrgetter("required_size"), self._kernels)) if size]
+        rare = [(i, kernel) for i, kernel in enumerate(self._kernels) if kernel.required_size or kernel.extra]
+        sizes = [(i, math.prod(kernel.required_size)) for i, kernel in rare if kernel.required_size]
         self._figures["required_workgroup_size"] = _scatter(count, [(i, size) for i, size in sizes if size])
         self._figures["max_workgroup_size"][self._figures["max_workgroup_size"] == 0] = -1
-        extras = [(i, extra) for i, extra in enumerate(map(attrgetter("extra"), self._kernels)) if extra]
+        extras = [(i, kernel.extra) for i, kernel in rare if kernel.extra]
         for name in Extra.__struct_fields__:
             stated = [(i, value) for i, extra in extras if (value := getattr(extra, name)) is not None]
             if name == "stage":
@@ -53,9 +61,7 @@ class KernelTable:
             elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
                 self._figures[name] = _scatter(count, stated)
 
-    def _add_names(self) -> None:
-        codes, symbols = frames.factorize(map(attrgetter("symbol"), self._kernels))
-        signatures, refused = demangle(symbols)
+    def _add_names(self, codes: np.ndarray, symbols: list[str], signatures: list[str], refused: list[str]) -> None:
         base_names, names = display_names(signatures)
         for name, values in (
             ("symbol", symbols),
@@ -70,7 +76,7 @@ class KernelTable:
             )
 
     def _add_layouts(self) -> None:
-        raws = list(map(attrgetter("args"), self._kernels))
+        raws = [kernel.args for kernel in self._kernels]
         _, first, self.layout_of = np.unique(
             np.fromiter(map(id, raws), np.int64, len(raws)), return_index=True, return_inverse=True
         )

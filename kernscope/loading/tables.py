@@ -10,9 +10,7 @@ import pandas as pd
 from kernscope import columns
 from kernscope.analysis import frames
 from kernscope.analysis.contents import Contents, Found, Problem
-from kernscope.analysis.demangle import demangle
-from kernscope.analysis.names import display_names
-from kernscope.formats.records import CodeObject, Function, LdsSymbol
+from kernscope.formats.records import CodeObject, LdsSymbol
 from kernscope.hardware.processors import PROCESSORS
 from kernscope.hardware.targets import Target
 from kernscope.loading.kernel_table import KernelTable
@@ -31,7 +29,6 @@ def build(found: list[Found], problems: list[Problem], passed_over: set[str]) ->
     problems = problems + [Problem(found[i].source.name, str(found[i].place), message) for i, message in faults]
     contents = Contents(
         code_objects,
-        _functions(found, code_objects),
         _lds_symbols(found),
         frames.table(columns.PROBLEMS, {name: [getattr(p, name) for p in problems] for name in columns.PROBLEMS}),
         found,
@@ -79,17 +76,6 @@ def _setting(target: Target | None, feature: str) -> str | None:
     offered = target.arch in PROCESSORS and feature in PROCESSORS[target.arch].features
     pinned = {f"{feature}+": "on", f"{feature}-": "off"}
     return next((pinned[name] for name in target.features if name in pinned), "any" if offered else None)
-
-
-def _functions(found: list[Found], code_objects: pd.DataFrame) -> pd.DataFrame:
-    functions = [function for item in found for function in item.code.functions]
-    owners = np.repeat(np.arange(len(found)), [len(item.code.functions) for item in found])
-    codes, symbols = frames.factorize(function.symbol for function in functions)
-    signatures, _ = demangle(symbols)
-    data = {name: [getattr(function, name) for function in functions] for name in Function.__struct_fields__}
-    taken = {name: code_objects[name].array.take(owners) for name in ("arch", "file")}
-    named = {"signature": frames.texts(signatures, codes), "name": frames.texts(display_names(signatures)[1], codes)}
-    return frames.table(columns.FUNCTIONS, {**data, **taken, **named, "code_object": owners})
 
 
 def _lds_symbols(found: list[Found]) -> pd.DataFrame:

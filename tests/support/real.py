@@ -9,7 +9,7 @@ PATTERNS = {
     "rocsparse": "**/librocsparse.so.0.1",
     "jax": "**/*.so",
     "cupy-v3": "cupy/cuda/thrust*.so",
-    "cupy": "cupy/**/*.so",
+    "cupy": "cupy/*/[ct_][uhg][bre]*.so",  # cub, thrust and _generator_api: those with GPU code
     "aiter": "**/*.co",
     "hsa-runtime": "**/libhsa-runtime64.so.1.5.0",
 }

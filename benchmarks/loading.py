@@ -1,0 +1,84 @@
+"""A process's first load, and the whole process, against LLVM 22's own tools on the same files."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import Result, best_of
+from tests.support import ROOT
+from tests.support.real import real_files
+
+_ROUNDS = 5
+_GOALS = {"rocsparse": 8, "cupy": 6, "aiter": 4, "rocrand": None, "jax": None}
+_WHOLE_PROCESS_GOAL = 3
+_MOST_MIB = 300
+_FIRST_LOAD = """
+import sys, time, warnings
+from kernscope import load
+warnings.simplefilter("ignore")
+start = time.perf_counter()
+kernels = load(sys.argv[1:], progress=False).kernels
+seconds = time.perf_counter() - start
+with open("/proc/self/status") as status:
+    peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+print(seconds, peak / 1024, len(kernels))
+"""
+
+
+class Load(NamedTuple):
+    seconds: float
+    peak_mib: float
+    kernels: float
+    whole_seconds: float
+
+
+def _figures(*arguments: str | Path) -> list[float]:
+    return [float(word) for word in subprocess.check_output([sys.executable, *arguments], text=True).split()]
+
+
+def first_load(*paths: Path) -> Load:
+    """Load in a new process. Its imports count only in `whole_seconds`."""
+    start = time.perf_counter()
+    return Load(*_figures("-c", _FIRST_LOAD, *paths), time.perf_counter() - start)
+
+
+def _against_llvm(name: str, goal: int | None) -> Iterator[Result]:
+    """The two take turns, and the best of each counts."""
+    files = [path for path in real_files(name) if name != "jax" or b"CCOB" in path.read_bytes()]
+    reference = ROOT / "tools" / "llvm_reference.py"
+    rounds = [(first_load(*files), _figures(reference, *files, "--time")) for _ in range(_ROUNDS)]
+    ours = Load(*map(min, zip(*(load for load, _ in rounds), strict=True)))
+    llvm, llvm_mib = min(figures for _, figures in rounds)
+
+    def faster(work: str, seconds: float, goal: int | None) -> Result:
+        measured = f"{seconds:.2f} s against LLVM's {llvm:.2f} s: {llvm / seconds:.1f}×"
+        return Result(work, measured, f"{goal}×" if goal else "", llvm / seconds >= (goal or 0))
+
+    yield faster(f"First load of {name}, {ours.kernels:,.0f} kernels", ours.seconds, goal)
+    if name == "rocsparse":
+        yield faster("The same as a whole process, imports included", ours.whole_seconds, _WHOLE_PROCESS_GOAL)
+    if goal:
+        peak = max(load.peak_mib for load, _ in rounds)
+        measured = f"{peak:,.0f} MiB against LLVM's {llvm_mib:,.0f} MiB"
+        yield Result(f"Peak memory on {name}, Python included", measured, f"{_MOST_MIB} MiB", peak <= _MOST_MIB)
+
+
+def _start_up() -> Iterator[Result]:
+    def timed(*arguments: str) -> float:
+        return best_of(_ROUNDS, lambda: subprocess.check_output([sys.executable, *arguments]))
+
+    for work, arguments, package in (
+        ("`kernscope --help`", ("-m", "kernscope", "--help"), "pandas"),
+        ("`import kernscope`", ("-c", "import kernscope"), "matplotlib"),
+    ):
+        ours, other = timed(*arguments), timed("-c", f"import {package}")
+        yield Result(work, f"{ours:.2f} s; importing {package} takes {other:.2f} s", "less than that", ours < other)
+
+
+def run() -> Iterator[Result]:
+    for name, goal in _GOALS.items():
+        yield from _against_llvm(name, goal)
+    yield from _start_up()
