@@ -64,10 +64,7 @@ class Demangling:
             if len(symbol) > limits.SYMBOL_CHARS:
                 self._refused.append(symbol)
             else:
-                references = symbol.count("S") + symbol.count("T") + symbol.count("Dp")
-                (self._risky if len(symbol) > _SAFE_CHARS or references > _SAFE_REFERENCES else self._safe).append(
-                    index
-                )
+                (self._safe if _is_safe(symbol) else self._risky).append(index)
         self._child = self._start(name_by_name=False)
 
     def result(self) -> tuple[list[str], list[str]]:
@@ -105,6 +102,11 @@ class Demangling:
             names.write("\n".join(self._symbols[index] for index in self._risky).encode())
             names.seek(0)
             return subprocess.Popen(command, stdin=names, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def _is_safe(symbol: str) -> bool:
+    spare = _SAFE_REFERENCES - symbol.count("S") if len(symbol) <= _SAFE_CHARS else -1
+    return spare >= 0 and symbol.count("T") + symbol.count("Dp") <= spare
 
 
 def _finished_by(child: subprocess.Popen[bytes]) -> list[str]:

@@ -10,9 +10,10 @@ from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal, split
 GAP = "…"
 _ROOMY = 36  # characters: arguments that differ are all shown if they fit in this
 _SHORT = 24  # a type this short is shown whole
+_NEVER_SHORT = 160  # a type this long is not, even without its namespaces
 _LONG = 90
 _DEEPEST = 24
-_SLACK = re.compile(rf"\b\w++ (?=\w++<)|\({GAP}\)")
+_RETURN_TYPE = re.compile(r"^[\w ]+ (?=\w+<)")  # of the function that a lambda belongs to
 _SCOPE = re.compile(rf"(?:\b\w++|{ANONYMOUS})::")
 _CONSTANT = re.compile(r"(?:\([^()]*\))?(-?\d+)u?l{0,2}")
 
@@ -47,10 +48,10 @@ def _groups(keys: Iterable[Hashable], smallest: int = 2) -> list[list[int]]:
 
 
 def _tightened(lists: list[str]) -> list[str]:
-    """Where siblings are still long, drop return types, empty brackets and the commas around gaps, if they can."""
+    """Where siblings are still long, drop empty brackets and the commas around gaps, if they can."""
     if max(map(len, lists)) <= _LONG:
         return lists
-    tight = [_SLACK.sub("", text).replace(f"{GAP}, ", GAP).replace(f", {GAP}", GAP) for text in lists]
+    tight = [text.replace(f"({GAP})", "").replace(f"{GAP}, ", GAP).replace(f", {GAP}", GAP) for text in lists]
     return tight if len(set(tight)) == len(set(lists)) else lists
 
 
@@ -106,8 +107,9 @@ def _choose_columns(columns: list[tuple[str, ...]], depth: int) -> dict[int, lis
 def _tell_apart(values: Sequence[str], depth: int) -> list[str]:
     """Shorten types or constants so that different ones stay different."""
     distinct = list(dict.fromkeys(values))
-    bare = [_bare(value) for value in distinct]
-    if max(map(len, bare)) > _SHORT and depth < _DEEPEST:
+    goes_on = depth < _DEEPEST
+    bare = [value if goes_on and len(value) > _NEVER_SHORT else _bare(value) for value in distinct]
+    if max(map(len, bare)) > _SHORT and goes_on:
         bare = _shorten_within(distinct, bare, depth)
     for clash in _groups(bare):
         for index in clash:
@@ -122,10 +124,15 @@ def _bare(value: str) -> str:
     return _SCOPE.sub("", value) if "::" in value else value
 
 
+def _without_scopes(piece: str) -> str:
+    return _RETURN_TYPE.sub("", _SCOPE.sub("", piece))
+
+
 def _shorten_within(values: list[str], bare: list[str], depth: int) -> list[str]:
     """Among types of one shape, such as `pair<…>::type`, shorten what is in the brackets."""
     split = [split_groups(value) for value in values]
-    shapes = [tuple(_SCOPE.sub("", piece) for piece in around) for around, _ in split]
+    shape_of = {around: tuple(map(_without_scopes, around)) for around in {around for around, _ in split}}
+    shapes = [shape_of[around] for around, _ in split]
     shown = list(bare)
     for alike in _groups(shapes, smallest=1):
         if max(len(bare[index]) for index in alike) <= _SHORT:

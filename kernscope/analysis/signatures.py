@@ -32,7 +32,7 @@ class Parts(NamedTuple):
 
 
 def parse(signature: str) -> Parts:
-    """Split a signature. Operators in it come back disguised, so that brackets pair up: see `reveal`."""
+    """Split a signature. Operators in it may come back disguised, so that brackets pair up: see `reveal`."""
     if "(" not in signature and "<" not in signature:
         scope, colons, base_name = signature.rpartition("::")
         return (
@@ -42,8 +42,16 @@ def parse(signature: str) -> Parts:
         )
     if "(anon" in signature:
         signature = signature.replace("(anonymous namespace)", ANONYMOUS)
-    if " <" in signature or " >" in signature or "->" in signature or "operator" in signature:
-        signature = _OPERATOR.sub(lambda found: found[0].translate(_DISGUISE), signature)
+    parts = _split(signature)
+    is_regular = parts.rest.startswith("(") and "operator" not in parts.scope + parts.base_name
+    return parts if is_regular and not signature.startswith("decltype") else _split(_disguised(signature))
+
+
+def _disguised(text: str) -> str:
+    return _OPERATOR.sub(lambda found: found[0].translate(_DISGUISE), text)
+
+
+def _split(signature: str) -> Parts:
     if signature.startswith("decltype(") and (returned := _GROUP.match(signature, 8)):
         signature = signature[returned.end() :]
     head = _HEAD.match(signature)
@@ -69,14 +77,14 @@ def split_list(text: str) -> list[str]:
     return [item.lstrip(" ") for item in _ITEM.findall(text)]
 
 
-def split_groups(text: str) -> tuple[list[str], list[str]]:
+def split_groups(text: str) -> tuple[tuple[str, ...], list[str]]:
     """Return the text around the outermost brackets (the brackets included), and the lists within them."""
     pieces = _GROUP.split(text)  # text, opening, list, closing, text, ...
-    around = ["".join(pieces[max(i - 1, 0) : i + 2]) for i in range(0, len(pieces), 4)]
+    around = tuple("".join(pieces[max(i - 1, 0) : i + 2]) for i in range(0, len(pieces), 4))
     return around, pieces[2::4]
 
 
 def parameters(signature: str) -> list[str] | None:
     """Return the types of the parameters, or None if the signature shows none."""
-    group = _GROUP.match(parse(signature).rest)
+    group = _GROUP.match(_disguised(parse(signature).rest))
     return [reveal(item) for item in split_list(group[2])] if group and group[1] == "(" else None

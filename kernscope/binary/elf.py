@@ -7,6 +7,8 @@ import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kernscope.binary.span import Span, c_string
 from kernscope.errors import FormatError
 
@@ -129,14 +131,11 @@ class Elf:
         return self.file_offset(self._section_at(address), address)
 
     def file_offset(self, section: int, value: int) -> int:
-        """Return where a symbol's bytes lie in the file."""
+        """Return where a symbol's bytes lie in the file. Before linking, values count from the section's start."""
         if not 0 < section < len(self.table):
-            raise FormatError(f"a symbol at {value:#x} lies in no section")
-        return value + self.shift(self.table[section])
-
-    def shift(self, section: SectionTuple) -> int:
-        """Return what turns a symbol's value into an offset. Before linking, values count from the section's start."""
-        return section[OFFSET] if self.type == ET_REL else section[OFFSET] - section[ADDRESS]
+            raise FormatError(f"a symbol is said to lie in section {section}, which is none")
+        own = self.table[section]
+        return value + own[OFFSET] - (0 if self.type == ET_REL else own[ADDRESS])
 
     def extent(self) -> int:
         """Return the size of the file, which its headers imply."""
@@ -178,20 +177,33 @@ class Elf:
 
     def symbol_table(self, *preferred: int) -> tuple[list[SymbolTuple], bytes]:
         """Return the symbols and the strings of the first table present among these section types."""
+        data, names = self.raw_symbol_table(*preferred)
+        return self.unpack_symbols(data), names
+
+    def raw_symbol_table(self, *preferred: int) -> tuple[bytes, bytes]:
+        """Like `symbol_table`, but leave the symbols packed."""
         for kind in preferred:
             for section in self.table:
                 if section[TYPE] == kind:
-                    layout = _SYMBOL[self._class]
-                    symbols = self._records(layout, section[OFFSET], section[SIZE] // layout.size, "the symbol table")
-                    if self._class == 1:
-                        symbols = [(name, info, index, value, size) for name, value, size, info, index in symbols]
-                    if not self.has_section_headers:
-                        symbols = [
-                            (name, info, self._section_at(value) if 0 < index < SHN_LORESERVE else index, value, size)
-                            for name, info, index, value, size in symbols
-                        ]
-                    return symbols, self._contents(section[LINK], "the symbol names")
-        return [], b""
+                    size = section[SIZE] - section[SIZE] % _SYMBOL[self._class].size
+                    data = self.span.read(section[OFFSET], size, "the symbol table")
+                    return data, self._contents(section[LINK], "the symbol names")
+        return b"", b""
+
+    def unpack_symbols(self, data: bytes, with_absolute: bool = True) -> list[SymbolTuple]:
+        """Recent LLVM writes several absolute symbols for each function, which are worth skipping."""
+        if not with_absolute and self._class == 2:
+            words = np.frombuffer(data, "<u2").reshape(-1, 12)
+            data = words[words[:, 3] != SHN_ABS].tobytes()
+        symbols: list[Any] = list(_SYMBOL[self._class].iter_unpack(data))
+        if self._class == 1:
+            symbols = [(name, info, index, value, size) for name, value, size, info, index in symbols]
+        if not self.has_section_headers:
+            symbols = [
+                (name, info, self._section_at(value) if 0 < index < SHN_LORESERVE else index, value, size)
+                for name, info, index, value, size in symbols
+            ]
+        return symbols
 
     def symbols(self) -> list[Symbol]:
         """Return every symbol with its name, from the fuller table."""

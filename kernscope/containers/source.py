@@ -1,5 +1,6 @@
 """An input file or buffer, and how to get at a code object in it again without mixing two builds."""
 
+import io
 import os
 import stat
 from collections.abc import Collection, Iterator
@@ -9,9 +10,8 @@ from kernscope.binary.span import Span
 from kernscope.containers.walk import Leaf, Route, Walk
 from kernscope.errors import FileChangedError, FormatError
 
-
-def _without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))  # opening a FIFO would wait for a writer
+_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # a FIFO would wait for a writer
+_SMALL = 64 << 10  # bytes: one read of it all is quicker than several of its parts
 
 
 def _stamp(status: os.stat_result) -> tuple[int, ...]:
@@ -35,16 +35,27 @@ class Source:
         if self.data is not None:
             yield Span.of(self.data)
             return
-        with open(self.path, "rb", buffering=0, opener=_without_waiting) as file:
-            status = os.fstat(file.fileno())
+        descriptor = os.open(self.path, _FLAGS)
+        try:
+            status = os.fstat(descriptor)
             self._stamp = self._stamp or _stamp(status)
             if not stat.S_ISREG(status.st_mode):
                 raise FormatError("is a pipe or a device, not a regular file")
             if _stamp(status) != self._stamp:
                 raise self._changed()
-            yield Span(file, 0, status.st_size)
-            if _stamp(os.fstat(file.fileno())) != self._stamp:
-                raise self._changed()
+            if status.st_size <= _SMALL:
+                span = Span.of(os.read(descriptor, status.st_size))
+                self._check(descriptor)
+                yield span
+            else:
+                yield Span(io.FileIO(descriptor, closefd=False), 0, status.st_size)
+                self._check(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _check(self, descriptor: int) -> None:
+        if _stamp(os.fstat(descriptor)) != self._stamp:
+            raise self._changed()
 
     def _changed(self) -> FileChangedError:
         return FileChangedError(f"{self.name} has changed since it was first read: load it again")
@@ -58,8 +69,8 @@ class Source:
                 for place, found in Walk(span, lambda place: place.route in on_the_way):
                     if isinstance(found, Leaf) and place.route in missing:
                         data = found.span.read(0, found.span.size, "the code object")
-                        if self.data is None and _stamp(os.fstat(span.stream.fileno())) != self._stamp:
-                            break
+                        if isinstance(span.stream, io.FileIO):
+                            self._check(span.stream.fileno())
                         missing.remove(place.route)
                         yield place.route, data
         except FormatError as error:

@@ -6,7 +6,6 @@ from operator import itemgetter
 import msgspec
 
 from kernscope.binary import elf
-from kernscope.errors import FormatError
 from kernscope.formats import descriptor
 from kernscope.formats.records import UNSTATED, CodeObject, Kernel
 
@@ -62,17 +61,18 @@ def _add_descriptors(
     image: elf.Elf, code: CodeObject, symbols: list[elf.SymbolTuple], index: dict[str, tuple[int, int]]
 ) -> None:
     """Give each kernel its descriptor and the size of its code, with one read."""
-    kernels = [kernel for kernel in code.kernels if kernel.symbol in index]
-    if len(kernels) < len(code.kernels):
-        code.problems += [f"there is no descriptor {k.symbol}" for k in code.kernels if k.symbol not in index]
+    kernels = code.kernels
+    try:
+        pairs = [index[kernel.symbol] for kernel in kernels]
+    except KeyError:
+        code.problems += [f"there is no descriptor {k.symbol}" for k in kernels if k.symbol not in index]
+        kernels = [kernel for kernel in kernels if kernel.symbol in index]
+        pairs = [index[kernel.symbol] for kernel in kernels]
     if not kernels:
         return
-    pairs = [index[kernel.symbol] for kernel in kernels]
-    shifts = list(map(image.shift, image.table))
-    try:
-        offsets = [symbols[own][3] + shifts[symbols[own][2] or len(shifts)] for own, _ in pairs]
-    except IndexError:
-        raise FormatError("a kernel descriptor lies in no section") from None
+    own = [symbols[number] for number, _ in pairs]
+    shifts = {section: image.file_offset(section, 0) for section in {symbol[2] for symbol in own}}
+    offsets = [value + shifts[section] for _, _, section, value, _ in own]
     low, size = min(offsets), descriptor.SIZE
     data = image.span.read(low, max(offsets) + size - low, "the kernel descriptors")
     for kernel, at, (_, function) in zip(kernels, offsets, pairs, strict=True):

@@ -43,13 +43,13 @@ def read(span: Span, head: bytes, wanted: Sequence[Target]) -> list[CodeObject]:
 
 def _add_symbols(image: elf.Elf, code: CodeObject) -> None:
     """Add the functions that are no kernels, with the figures that recent LLVM leaves as absolute symbols."""
-    symbols, names = image.symbol_table(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
+    packed, names = image.raw_symbol_table(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
     known = {kernel.symbol.removesuffix(".kd") for kernel in code.kernels}
     functions = {function.symbol: function for function in code.functions}
     # Most symbols are the kernels' own figures. Only before linking can one name hide in the end of another.
     has_figures = code.format == "relocatable" or names.count(b".private_seg_size\0") > len(known)
-    absolute = [symbol for symbol in symbols if symbol[2] == elf.SHN_ABS] if has_figures else []
-    figures = {c_string(names, at): value for at, _, _, value, _ in absolute}
+    symbols = image.unpack_symbols(packed, with_absolute=has_figures)
+    figures = {c_string(names, at): value for at, _, section, value, _ in symbols if section == elf.SHN_ABS}
     for at, info, section, value, size in symbols:
         if section == _SHN_AMDGPU_LDS:
             code.lds_symbols.append(LdsSymbol(c_string(names, at), size, value))

@@ -91,7 +91,8 @@ class Inputs:
             if is_named or os.path.isfile(path):
                 self._add_file(path, os.path.realpath(path), is_named)
         elif is_named or mode == stat.S_IFREG:
-            folder, name = os.path.split(path)
+            name = os.path.basename(path)
+            folder = path[: -len(name)]
             if folder not in self._real_folders:
                 self._real_folders[folder] = os.path.join(os.path.realpath(folder), "")
             self._add_file(path, self._real_folders[folder] + name, is_named)

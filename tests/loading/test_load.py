@@ -124,12 +124,12 @@ def test_tables_outlive_their_file_and_rereading_says_to_reload(change, path, tm
 
 
 def test_a_file_rewritten_during_the_load_gives_no_rows(path, monkeypatch):
-    path.write_bytes(bundle(OBJECT, OBJECT))
+    path.write_bytes(bundle(*[OBJECT] * 20))  # too large to be read in one go
     read = formats.read
 
     def read_then_rebuild(*arguments):
         found = read(*arguments)
-        path.write_bytes(bundle(OBJECT, OTHER))
+        path.write_bytes(bundle(*[OTHER] * 20))
         return found
 
     monkeypatch.setattr(formats, "read", read_then_rebuild)
