@@ -150,9 +150,21 @@ def _occupancy(processor: Processor, slots: int, granule: int, file: int, genera
     return min(start, int(occupancy.compiler_occupancy(unit, vgprs, sgprs, 0, 1, 1)))
 
 
-_OF_PROCESSOR: dict[str, Callable[..., Any]] = {
-    "totalnumvgprs": lambda processor, agprs, vgprs: occupancy.total_vgprs(processor, vgprs, agprs),
-    "extrasgprs": lambda processor, *uses: extra_sgprs(processor, *map(bool, uses)),
-    "instprefsize": lambda processor, size: min(-(-size // 128), 255 if processor.generation >= 12 else 63),
+def _total_vgprs(processor: Processor, agprs: int, vgprs: int) -> int:
+    return occupancy.total_vgprs(processor, vgprs, agprs)
+
+
+def _extra_sgprs(processor: Processor, *uses: int) -> int:
+    return extra_sgprs(processor, *map(bool, uses))
+
+
+def _prefetch_size(processor: Processor, size: int) -> int:
+    return min(-(-size // 128), 255 if processor.generation >= 12 else 63)
+
+
+_OF_PROCESSOR: dict[str, Callable[..., int]] = {
+    "totalnumvgprs": _total_vgprs,
+    "extrasgprs": _extra_sgprs,
+    "instprefsize": _prefetch_size,
     "occupancy": _occupancy,
 }

@@ -81,26 +81,34 @@ class Lab:
         )
 
 
+def private_jupyter(folder):
+    """Return an environment in which JupyterLab keeps to this folder, and fetches no news."""
+    places = {
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+        "JUPYTER_CONFIG_DIR": "config",
+        "JUPYTER_RUNTIME_DIR": "runtime",
+        "JUPYTER_DATA_DIR": "data",
+    }
+    (folder / "config").mkdir()
+    quiet = {
+        "news_url": None,
+        "extension_manager": "readonly",
+        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+    }
+    (folder / "config" / "jupyter_lab_config.json").write_text(json.dumps({"LabApp": quiet}))
+    return os.environ | {name: str(folder / place) for name, place in places.items()}
+
+
 @contextmanager
 def running_lab(folder):
     from playwright.sync_api import sync_playwright
 
     port, token = free_port(), secrets.token_hex(16)
-    private = {
-        name: str(folder / place)
-        for name, place in [
-            ("JUPYTERLAB_SETTINGS_DIR", "settings"),
-            ("JUPYTERLAB_WORKSPACES_DIR", "workspaces"),
-            ("JUPYTER_CONFIG_DIR", "config"),
-            ("JUPYTER_RUNTIME_DIR", "runtime"),
-            ("JUPYTER_DATA_DIR", "data"),
-        ]
-    }
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--expose-app-in-browser"]
-    command += ["--ip=127.0.0.1", f"--port={port}", f"--IdentityProvider.token={token}", "--LabApp.news_url=None"]
-    command += ["--LabApp.extension_manager=readonly"]
+    command += ["--ip=127.0.0.1", f"--port={port}", f"--IdentityProvider.token={token}"]
     with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=folder, env=os.environ | private, stdout=log, stderr=log)
+        server = subprocess.Popen(command, cwd=folder, env=private_jupyter(folder), stdout=log, stderr=log)
     try:
         wait_for_port(port, server)
         with sync_playwright() as playwright:
