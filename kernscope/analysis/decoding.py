@@ -41,7 +41,7 @@ def decode(kernargs: Kernargs, buffer: Any) -> pd.DataFrame:
         if part.type is None:
             if not any(own):
                 continue
-            note = "not zero: left uninitialised, or a field is out of place"
+            note = "not zero: uninitialised, or a misplaced field"
         elif len(own) < part.size:
             value, note = pd.NA, f"the buffer ends at byte {len(data):,}"
         else:

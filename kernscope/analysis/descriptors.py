@@ -17,7 +17,9 @@ _WORDS = (
     Field("compute_pgm_rsrc1", RSRC1, 0, 32, "", "The whole register"),
     Field("compute_pgm_rsrc2", RSRC2, 0, 32, "", "The whole register"),
 )
-_RSRC3 = Field("compute_pgm_rsrc3", RSRC3, 0, 32, "", "The whole register")
+_RSRC3 = Field(
+    "compute_pgm_rsrc3", RSRC3, 0, 32, "", "The whole register", lambda p: p.agprs == "shared" or p.generation >= 10
+)
 # By the record's size.
 KINDS = {
     descriptor.SIZE: ("kernel_descriptor_t", (*descriptor.FIELDS, *_WORDS, _RSRC3)),

@@ -8,9 +8,9 @@ BLOCK = "HIP and OpenCL fill the hidden block in at each launch. A raw HSA launc
 RESERVED = "Kept for hidden arguments that this kernel does not use, and for future ones."
 
 _PER_AXIS = {
-    "block_count": "Whole workgroups in the grid along {0}: HIP's gridDim.{0}",
-    "group_size": "Work-items in a whole workgroup along {0}: HIP's blockDim.{0}",
-    "remainder": "Work-items in the last, partial workgroup along {0}; 0 if there is none",
+    "block_count": "gridDim.{0}: whole workgroups in the grid",
+    "group_size": "blockDim.{0}: work-items in a whole workgroup",
+    "remainder": "Work-items in a last, partial workgroup along {0}",
     "global_offset": "OpenCL's global work offset along {0}; 0 for HIP",
 }
 _NUMBERS = {

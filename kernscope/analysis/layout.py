@@ -30,7 +30,7 @@ class Layout(pd.DataFrame):
         return self._text if self._text and self.equals(self._made) else super().__repr__()
 
     def _repr_html_(self) -> str | None:
-        table = super()._repr_html_()
+        table = self.astype(object).where(self.notna(), "")._repr_html_()
         return table and table + Report("", self._remarks).to_html()
 
 

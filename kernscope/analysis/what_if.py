@@ -164,7 +164,7 @@ def best_workgroup_sizes(row: Row) -> pd.DataFrame:
             "occupancy": solved.occupancy,
             "limiter": frames.coded(solved.limiter, model.LIMITERS),
             "workgroups": solved.groups,
-            "waves_per_workgroup": solved.waves_per_group,
+            "waves_in_each": solved.waves_per_group,
             "idle_lanes": solved.waves_per_group * case.wave_size - sizes,
             "is_current": sizes == case.workgroup_size,
         }

@@ -23,16 +23,27 @@ def _kernargs(kernel: Kernel) -> str:
     return svg(lambda figure: kernel.plot_kernargs(ax=figure, title=False))
 
 
+def _folded(heading: str, html: str) -> str:
+    return f"<details><summary>{heading}</summary>{html}</details>"
+
+
+def _fields(kernel: Kernel) -> str:
+    fields = kernel.descriptor().rename(columns=str.capitalize)
+    is_zero = fields["Value"] == 0
+    others, zeros = (Report("", [fields[rows]]).to_html() for rows in (~is_zero, is_zero))
+    return others + _folded(f"The {is_zero.sum()} fields that are 0", zeros)
+
+
 def _descriptor(kernel: Kernel) -> str:
     """Show each field with its meaning, then whatever else the file keeps for the loader."""
-    parts = [_or_reason(lambda: Report("", [kernel.descriptor().rename(columns=str.capitalize)]).to_html())]
+    parts = [_or_reason(lambda: _fields(kernel))]
     if len(symbols := kernel.lds_symbols):
         table = symbols[["symbol", "size", "align"]].rename(columns=str.capitalize)
         parts.append(Report("", ["LDS that the linker has yet to place, in bytes:", table]).to_html())
     for heading, text_of in (("As assembler directives", kernel.directives), ("The file's listing", kernel.listing)):
         with suppress(NotRecordedError):
             lines = "\n".join(escape(line.expandtabs(4)) for line in text_of().splitlines())
-            parts.append(f"<details><summary>{heading}</summary><pre>{lines}</pre></details>")
+            parts.append(_folded(heading, f"<pre>{lines}</pre>"))
     return "".join(parts)
 
 
