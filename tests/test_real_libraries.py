@@ -11,7 +11,7 @@ from tests.support.llvm import run
 from tests.support.real import REAL_INPUTS, real_files
 
 pytestmark = pytest.mark.real
-KERNELS = {"rocrand": 560, "rocsparse": 88_137, "jax": 729, "cupy-v3": 3_492, "aiter": 2_501}
+KERNELS = {"rocrand": 560, "rocsparse": 88_137, "jax": 729, "cupy-v3": 3_492, "cupy": 20_304, "aiter": 2_501}
 
 
 def in_order(table):
@@ -35,7 +35,7 @@ def test_every_kernel_and_argument_equals_llvms(name, tmp_path):
     assert lib.kernels["occupancy"].notna().sum() > 0.7 * len(lib)
 
 
-@pytest.mark.parametrize("name", ["rocrand", "rocsparse", "jax", "cupy-v3", "hsa-runtime"])
+@pytest.mark.parametrize("name", ["rocrand", "rocsparse", "jax", "cupy-v3", "cupy", "hsa-runtime"])
 def test_compiled_libraries_have_no_problems_and_distinct_names(name):
     lib = ks.load(REAL_INPUTS / name)
     assert lib.problems.empty

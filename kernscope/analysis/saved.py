@@ -31,7 +31,7 @@ _FORMULA = re.compile(r"[ ']*[=+\-@]")
 _UNKNOWN = {"", "na", "<na>", "nan", "n/a", "#n/a", "null"}
 _FLAGS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]0+)?")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e[+-]\d\d)?")
 
 
 def write_csv(table: pd.DataFrame, output: TextIO) -> None:
@@ -103,7 +103,7 @@ def _read_csv(path: str) -> pd.DataFrame:
         encoding="utf-8-sig",
         encoding_errors="replace",
     )
-    headings = [text.strip().lower() if text.strip().lower() in KERNELS else text for text in table.iloc[0]]
+    headings = [own if (own := "_".join(text.lower().split())) in KERNELS else text for text in table.iloc[0]]
     table = table.iloc[1:].set_axis(headings, axis=1).reset_index(drop=True)
     if blank := [row for row in table.index[table.iloc[:, -1].isin(("", " "))] if not "".join(table.loc[row]).strip()]:
         table = table.drop(index=blank).reset_index(drop=True)

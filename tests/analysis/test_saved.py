@@ -47,6 +47,10 @@ WAYS = {
     "no index": lambda kernels, path: kernels.to_csv(path, index=False),
     "NA spelled": lambda kernels, path: kernels.to_csv(path, na_rep="NA"),
     "floats": lambda kernels, path: kernels.astype({"vgprs": float, "lds_bytes": float}).to_csv(path),
+    "headings as words": lambda kernels, path: kernels.rename(columns=lambda n: n.replace("_", " ").title()).to_csv(
+        path
+    ),
+    "exponents": lambda kernels, path: kernels.to_csv(path, float_format="%.4E"),
     "reordered": lambda kernels, path: kernels.iloc[:, ::-1].to_csv(path, index=False),
     "parquet": lambda kernels, path: kernels.to_parquet(path),
     "ours": our_csv,
