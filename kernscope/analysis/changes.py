@@ -133,8 +133,8 @@ def _codes(old: pd.DataFrame, new: pd.DataFrame, pairs: Pairs, name: str) -> tup
     shared = frames.texts([*before.categories.tolist(), None, *after.categories.tolist(), None])
     split = len(before.categories) + 1
     return (
-        shared.codes[:split][np.append(before.codes, -1)[pairs.old]],
-        shared.codes[split:][np.append(after.codes, -1)[pairs.new]],
+        shared.codes[:split][np.append(before.codes, np.int8(-1))[pairs.old]],
+        shared.codes[split:][np.append(after.codes, np.int8(-1))[pairs.new]],
         shared.categories,
     )
 
