@@ -1,7 +1,6 @@
 """What a diff comes to: the verdict, the worst kernels, and totals in the manner of Mesa's shader-db."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +91,9 @@ def report(table: pd.DataFrame, old: Build, new: Build, worst: int) -> Report:
     for side, build in (("old", old), ("new", new)):
         if len(build.problems):
             blocks.append(
-                Point(f"{count(len(build.problems), 'problem')} in the {side} build.", problems(build.problems))
+                Point(
+                    f"{count(len(build.problems), 'problem')} in the {side} build.", summary.of_problems(build.problems)
+                )
             )
     for status, lead, most in (("hurt", "Hurt, the worst", worst), ("helped", "Helped, the most", min(worst, _NAMED))):
         rows = table[table["status"] == status]
@@ -108,12 +109,6 @@ def _varied(rows: pd.DataFrame, most: int) -> pd.DataFrame:
     """Of many rows, take each function once, so that one template's instances do not fill the list."""
     is_mild, repeats = (rows["harm"] == changes.RESOURCES).to_numpy(), rows.duplicated(["base_name", "harm"]).to_numpy()
     return rows.iloc[np.sort(np.lexsort([repeats, is_mild])[:most])]
-
-
-def problems(found: pd.DataFrame) -> str:
-    """Spell out the first few of a load's problems."""
-    rows = found.head(_NAMED).itertuples()
-    return " ".join(f"{os.path.basename(row.file)}: {clip(row.message, 200)}." for row in rows)
 
 
 def remarks(table: pd.DataFrame, old: Build, new: Build) -> list[Point]:

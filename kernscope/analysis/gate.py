@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from kernscope.analysis import changes, diff_summary, pairing
+from kernscope.analysis import changes, diff_summary, pairing, summary
 from kernscope.analysis.changes import values
 from kernscope.analysis.diff_summary import Build
 from kernscope.analysis.frames import truth
@@ -115,7 +115,7 @@ def run(
             notes.append(Point("More registers or LDS, but no fewer waves:", f"{count(heavier.sum(), 'kernel')}."))
     unread, idle = _problems([build] if baseline is None else [build, baseline], excused)
     if len(unread):
-        faults.append(Point(f"{count(len(unread), 'problem')} while loading.", diff_summary.problems(unread)))
+        faults.append(Point(f"{count(len(unread), 'problem')} while loading.", summary.of_problems(unread)))
     if unused := bounds.unused + idle:
         notes.append(Point("Exceptions that match nothing:", f"{listing(unused, len(unused))}."))
     found = _as_table(kernels, failures)

@@ -51,7 +51,7 @@ def rounds(kernels: pd.DataFrame) -> dict[str, Any]:
     if "compute_units" not in kernels:
         return {}
     arch = kernels["arch"].array
-    per_cu = [2 if name in PROCESSORS and PROCESSORS[name].has_wgp else 4 for name in arch.categories]
+    per_cu = [PROCESSORS[name].simds_per_cu if name in PROCESSORS else 0 for name in arch.categories]
     simds = numbers(kernels["compute_units"]) * np.array([*per_cu, 0])[arch.codes]
     waves = -(-numbers(kernels["workgroup_size"], 1) // np.maximum(numbers(kernels["wave_size"]), 1))
     known = (simds > 0) & kernels["occupancy"].notna().to_numpy()

@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from kernscope.analysis.kernargs import Kernargs, Part
 from kernscope.analysis.layout import Layout, layout
+from kernscope.hardware.occupancy import round_up
 from kernscope.text import count
 
 _SEGMENT_STEP = 4  # a segment's size is rounded up to this
@@ -41,10 +42,10 @@ def pack(kernargs: Kernargs) -> Layout:
     movable = explicit[: len(explicit) - fixed]
     proposed, end = [], 0
     for arg in [*sorted(movable, key=lambda arg: -_alignment(arg, kernargs)), *explicit[len(movable) :]]:
-        proposed.append(arg._replace(offset=_round_up(end, _alignment(arg, kernargs))))
+        proposed.append(arg._replace(offset=round_up(end, _alignment(arg, kernargs))))
         end = proposed[-1].end
     step = _HIDDEN_STEP if hidden else _SEGMENT_STEP
-    saved = _round_up(max((arg.end for arg in explicit), default=0), step) - _round_up(end, step)
+    saved = round_up(max((arg.end for arg in explicit), default=0), step) - round_up(end, step)
 
     if not _is_compiled(kernargs, explicit, hidden):
         saved, remark = 0, "No saving is promised: a compiler would not have placed these arguments as they are."
@@ -61,10 +62,6 @@ def pack(kernargs: Kernargs) -> Layout:
     return packed
 
 
-def _round_up(number: int, step: int) -> int:
-    return -(-number // step) * step
-
-
 def _alignment(arg: Part, kernargs: Kernargs) -> int:
     """Return the upper bound. An argument of no bytes may have any alignment that the segment has."""
     return arg.size & -arg.size or kernargs.row["kernarg_align"] or 16
@@ -78,8 +75,8 @@ def _is_compiled(kernargs: Kernargs, explicit: Sequence[Part], hidden: Sequence[
             return False
         end = arg.end
     if hidden:
-        return min(arg.offset for arg in hidden) == _round_up(end, _HIDDEN_STEP) <= kernargs.size
-    return kernargs.size == _round_up(end, _SEGMENT_STEP)
+        return min(arg.offset for arg in hidden) == round_up(end, _HIDDEN_STEP) <= kernargs.size
+    return kernargs.size == round_up(end, _SEGMENT_STEP)
 
 
 def _appended_by_triton(kernargs: Kernargs, explicit: Sequence[Part], hidden: Sequence[Part]) -> int:

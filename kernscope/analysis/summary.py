@@ -66,13 +66,13 @@ def of_build(kernels: pd.DataFrame, problems: pd.DataFrame, most: int) -> list[B
     if len(kernels) > most:
         return [*_points(kernels, problems), "The first to look at:", _worst(kernels, most)]
     if len(kernels) == 1 and not len(problems):
-        return [*_about(row_of(kernels, kernels.index[0])), _table(kernels)]
+        return [*points_about(row_of(kernels, kernels.index[0])), _table(kernels)]
     return [*_points(kernels, problems), _table(kernels)]
 
 
 def own_columns(kernels: pd.DataFrame) -> list[str]:
-    """Return the columns that are the user's, such as the macros of a sweep."""
-    return [name for name in kernels.columns if name not in KERNELS]
+    """Return the columns that are the user's, such as the macros of a sweep, if they hold plain values."""
+    return [name for name in kernels if name not in KERNELS and all(map(pd.api.types.is_scalar, kernels[name]))]
 
 
 def _points(kernels: pd.DataFrame, problems: pd.DataFrame) -> list[Block]:
@@ -91,12 +91,14 @@ def _points(kernels: pd.DataFrame, problems: pd.DataFrame) -> list[Block]:
         )
     blocks += _gaps(kernels)
     if len(problems):
-        shown = [
-            f"{os.path.basename(row.file)}: {clip(row.message, 200)}."
-            for row in problems.head(_PROBLEMS_SHOWN).itertuples()
-        ]
-        blocks.append(Point(f"{count(len(problems), 'problem')} (see .problems).", " ".join(shown)))
+        blocks.append(Point(f"{count(len(problems), 'problem')} (see .problems).", of_problems(problems)))
     return blocks
+
+
+def of_problems(problems: pd.DataFrame) -> str:
+    """Spell out the first few of a load's problems."""
+    rows = problems.head(_PROBLEMS_SHOWN).itertuples()
+    return " ".join(f"{os.path.basename(row.file)}: {clip(row.message, 200)}." for row in rows)
 
 
 def _gaps(kernels: pd.DataFrame) -> list[Point]:
@@ -121,8 +123,7 @@ def _worst(kernels: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def _table(kernels: pd.DataFrame) -> pd.DataFrame:
-    own = [name for name in own_columns(kernels) if all(map(pd.api.types.is_scalar, kernels[name]))]
-    names = [*WORST_COLUMNS[:2], *own[:_OWN_COLUMNS_SHOWN], *WORST_COLUMNS[2:]]
+    names = [*WORST_COLUMNS[:2], *own_columns(kernels)[:_OWN_COLUMNS_SHOWN], *WORST_COLUMNS[2:]]
     shown = kernels[names].rename(columns=lambda name: KERNELS[name].label if name in KERNELS else name)
     shown.insert(0, "Row", kernels.index.astype(str), allow_duplicates=True)
     return shown
@@ -138,14 +139,15 @@ def of_kernel(row: Row) -> Report:
     names += [f"allocated_{name}" for name in ("vgprs", "sgprs") if row[name] is None and row[f"allocated_{name}"]]
     names += [name for name in _RARE_FIGURES if row.get(name) is not None]
     figures = pd.DataFrame({KERNELS[name].label: pd.array([row[name]], KERNELS[name].dtype) for name in names})
-    blocks = _about(row)
+    blocks = points_about(row)
     missing = [KERNELS[name].label for name in (*_FIGURES, "vgpr_spills") if name != "agprs" and row[name] is None]
     if missing:
         blocks.append(Point("Not recorded in this file:", f"{listing(missing)}."))
     return Report(kernel_title(row), [*blocks, figures])
 
 
-def _about(row: Row) -> list[Block]:
+def points_about(row: Row) -> list[Block]:
+    """Return what deserves a look in one kernel, and its occupancy."""
     occupancy = Point("Occupancy:", f"{findings.occupancy_in_words(row).removeprefix('occupancy ')}.")
     return [*findings.about_kernel(row), occupancy]
 

@@ -15,8 +15,7 @@ FIGURES = ["vgprs", "vgpr_spills", "sgpr_spills", "scratch_bytes", "lds_bytes", 
 
 def swept_columns(kernels: pd.DataFrame) -> list[str]:
     """Return the user's columns that hold plain values, those with several values first."""
-    plain = [name for name in own_columns(kernels) if all(map(pd.api.types.is_scalar, kernels[name]))]
-    return sorted(plain, key=lambda name: kernels[name].nunique() < 2)
+    return sorted(own_columns(kernels), key=lambda name: kernels[name].nunique() < 2)
 
 
 def choose(kernels: pd.DataFrame, parameter: str | None) -> str:

@@ -200,8 +200,7 @@ def across_gpus(row: Row, gpus: Iterable[str] | None = None) -> pd.DataFrame:
     def column(name: str) -> Any:
         return pd.array([each[name] for each in rows], columns.KERNELS[name].dtype)
 
-    # A CU of RDNA has two SIMDs, in either mode.
-    lanes = np.array([each.wave_size * (2 if each.processor.has_wgp else 4) for each in moved])
+    lanes = np.array([each.wave_size * each.processor.simds_per_cu for each in moved])
     fill = np.array([each.workgroup_size / model.round_up(each.workgroup_size, each.wave_size) for each in moved])
     return pd.DataFrame(
         {

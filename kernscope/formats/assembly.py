@@ -18,7 +18,7 @@ _SIGN = re.compile(
     r"|section[ \t]+\.AMDGPU\.\w+)\b"
 )
 _MODULE_START = re.compile(r"(?=\n[ \t]*\.(?:amdgcn_target|hsa_code_object_version)\s)")
-_METADATA = re.compile(r"\n[ \t]*\.(amdgpu_metadata|amdgpu_pal_metadata|amd_amdgpu_hsa_metadata)\b[^\n]*")
+METADATA = re.compile(r"\n[ \t]*\.(amdgpu_metadata|amdgpu_pal_metadata|amd_amdgpu_hsa_metadata)\b[^\n]*")
 _TARGET = re.compile(r"\n[ \t]*\.(?:amdgcn_target|amd_amdgpu_isa)[ \t]+([^\n]*)")
 _ISA = re.compile(r"\n[ \t]*\.hsa_code_object_isa[ \t]+(\d{1,2}), ?(\d), ?(\d{1,2})\b")
 _VERSION = re.compile(r"\n[ \t]*\.amdhsa_code_object_version[ \t]+(\d)\b")
@@ -77,7 +77,7 @@ class _Module:
         """Return the rest of the text, and each document with its first line."""
         blocks: list[tuple[str, int]] = []
         rest, at = [], 0
-        while opening := _METADATA.search(text, at):
+        while opening := METADATA.search(text, at):
             line += text.count("\n", at, opening.end())
             end = text.find(f".end_{opening[1]}", opening.end())
             rest.append(text[at : opening.start()])

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from kernscope.containers.walk import READ_ERRORS, cause
-from kernscope.formats import documents, hsa_v2, pal, yaml_text
+from kernscope.formats import assembly, documents, hsa_v2, pal, yaml_text
 from kernscope.formats.records import CodeObject
 from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
@@ -14,7 +14,6 @@ MARKS = ("amdhsa", "amdpal", "KernargSegmentSize")
 _FILE_START = re.compile(r"(?=\n[ \t]*(?:File: |ELF Header:))")
 _OPENING = re.compile(r"\n[ \t]*(?:amd(?:hsa|pal)\.\w+:|Version: +\[ 1, \d \])")
 _CLOSING = re.compile(r"\n[ \t]*(?:\.\.\.[ \t]*\n|```)|\n[ \t]*AMDGPU +0x")
-_IN_ASSEMBLY = re.compile(r"\n[ \t]*\.(?:amdgpu_metadata|amdgpu_pal_metadata|amd_amdgpu_hsa_metadata)\b")
 # The ELF header, with -h; the note that names the target; V2's numbers; legacy PAL's pairs.
 _FLAGS = re.compile(r"\n +Flags: +(0x[0-9A-Fa-f]{1,8}), gfx")
 _NAME = re.compile(r"ISA Name:\s+(\S+)")
@@ -24,7 +23,7 @@ _PAIRS = re.compile(r"AMD PAL Metadata:\s+((?:\[\d{1,10}: \d{1,10}\])+)")
 
 def read(text: str, wanted: Sequence[Target]) -> list[CodeObject]:
     """Return a code object for each note."""
-    if not (_OPENING.search(text) or _PAIRS.search(text)) or _IN_ASSEMBLY.search(text):
+    if not (_OPENING.search(text) or _PAIRS.search(text)) or assembly.METADATA.search(text):
         return []
     found, line = [], 0
     for part in _FILE_START.split(text):

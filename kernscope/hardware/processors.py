@@ -70,6 +70,10 @@ class Processor:
         """The wave sizes that it runs, the compiler's default first."""
         return tuple(size for size, registers in ((32, self.wave32), (64, self.wave64)) if registers)
 
+    @property
+    def simds_per_cu(self) -> int:
+        return 2 if self.has_wgp else 4
+
     def unit(self, wave_size: int | None = None, wgp_mode: bool = True) -> Unit:
         """Return the resources that a workgroup draws on. `wgp_mode` matters only where there is a choice."""
         wave_size = wave_size or self.wave_sizes[0]

@@ -16,7 +16,7 @@ from kernscope.analysis.instructions import Instruction
 from kernscope.binary import elf
 from kernscope.binary.span import Span
 from kernscope.errors import FormatError, NotRecordedError, ToolError
-from kernscope.formats import descriptor
+from kernscope.formats import descriptor, kernel_code
 from kernscope.hardware.processors import PROCESSORS
 from kernscope.text import clip, printable
 from kernscope.toolchain import programs
@@ -24,7 +24,6 @@ from kernscope.toolchain.clang import Built
 from kernscope.toolchain.sources import Code
 
 _HEADER_BYTES = 256  # of an amd_kernel_code_t, and of the code that stands in for preloading on older firmware
-_STT_AMDGPU_HSA_KERNEL = 10  # its code starts with an amd_kernel_code_t
 _INSTRUCTION = re.compile(r"\t(\S+) *(.*?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)")
 _PLACE = re.compile(r"; (.+):(\d+)$")
 
@@ -86,7 +85,7 @@ def _locate(data: bytes, name: str) -> _Extent:
     if not own.size:  # hand-written code: its labels are symbols too, but have no type
         entries = (s.value for s in symbols if s.section == own.section and (s.type or f"{s.name}.kd" in defined))
         stop = min((value for value in entries if value > own.value), default=section.address + section.size)
-    start = own.value + (_HEADER_BYTES if own.type == _STT_AMDGPU_HSA_KERNEL else 0)
+    start = own.value + (_HEADER_BYTES if own.type == kernel_code.STT_AMDGPU_HSA_KERNEL else 0)
     code = image.span.read(image.file_offset(own.section, start), stop - start, "its code")
     preload = kd and image.span.read(image.file_offset(kd.section, kd.value) + descriptor.PRELOAD, 1, "its descriptor")
     return _Extent(section.name, own.value, start, code, bool(preload and preload[0] & 0x7F), not own.size)

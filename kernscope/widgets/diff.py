@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from kernscope.analysis import changes, diff_summary, findings, selection
+from kernscope.analysis import changes, diff_summary, selection, summary
 from kernscope.analysis.case import Row, why_unknown
 from kernscope.analysis.explain import explain
 from kernscope.analysis.frames import truth
 from kernscope.columns import KERNELS, axis_label
 from kernscope.errors import KernscopeError
 from kernscope.plots.diff import plot_occupancy_square, plot_totals
-from kernscope.report import Point, Report, escape
+from kernscope.report import Report, escape
 from kernscope.text import clip, show
 from kernscope.widgets.markup import svg
 from kernscope.widgets.table import TableExplorer, checkbox, menu, synced
@@ -131,9 +131,8 @@ def _side_by_side(pair: Pair, describe: Callable[[Row], str]) -> str:
 
 
 def _occupancy(row: Row) -> str:
-    occupancy = Point("Occupancy:", f"{findings.occupancy_in_words(row).removeprefix('occupancy ')}.")
     charts = "" if why_unknown(row) else svg(lambda figure: plot_occupancy_square(row, figure))
-    return charts + Report("", [occupancy, *findings.about_kernel(row)]).to_html()
+    return charts + Report("", summary.points_about(row)).to_html()
 
 
 def _explanation(row: Row) -> str:
