@@ -2,10 +2,12 @@
 
 from functools import lru_cache
 from operator import itemgetter
+from typing import NamedTuple
 
 import msgspec
 
 from kernscope.binary import elf
+from kernscope.binary.span import c_string
 from kernscope.formats import descriptor
 from kernscope.formats.records import UNSTATED, CodeObject, Kernel
 
@@ -34,48 +36,63 @@ def read(image: elf.Elf, code: CodeObject) -> None:
     for owner, kind, note in image.notes():  # a link of several objects keeps the note of each
         if (owner, kind) == NOTE:
             code.kernels += decode_metadata(note)
-    symbols, names = image.symbol_table(elf.SHT_DYNSYM, elf.SHT_SYMTAB)
-    index = _index_descriptors(names, tuple(map(itemgetter(0), symbols)))
-    if code.kernels:
-        _add_descriptors(image, code, symbols, index)
-        return
-    defined = sorted((symbols[own][2:4], name) for name, (own, _) in index.items() if symbols[own][2])
-    code.kernels = [Kernel(name) for _, name in defined]
-    _add_descriptors(image, code, symbols, index)
-    for kernel in code.kernels:
-        descriptor.fill_unstated(kernel, code)
+    symbols, strings = image.symbol_table(elf.SHT_DYNSYM, elf.SHT_SYMTAB)
+    offsets = list(map(itemgetter(0), symbols))
+    has_note = bool(code.kernels)
+    if not has_note:
+        defined = sorted((s[2:4], name) for s in symbols if s[2] and (name := c_string(strings, s[0])).endswith(".kd"))
+        code.kernels = [Kernel(name) for name in dict.fromkeys(name for _, name in defined)]
+    places, missing = _locate(_Names([kernel.symbol for kernel in code.kernels], strings, offsets))
+    code.problems += [f"there is no descriptor {name}" for name in missing]
+    if places:
+        _add_descriptors(image, code.kernels, symbols, places)
+    if not has_note:
+        for kernel in code.kernels:
+            descriptor.fill_unstated(kernel, code)
+
+
+class _Names(NamedTuple):
+    """The kernels' symbols, and the symbol table's. Megabytes of them are far quicker to compare than to hash."""
+
+    kernels: list[str]
+    strings: bytes
+    offsets: list[int]
+
+    def __hash__(self) -> int:
+        return len(self.strings)
+
+
+# A kernel's number, its symbol, and the numbers of the descriptor's symbol and of the function's (0 if none).
+_Place = tuple[int, str, int, int]
 
 
 @lru_cache(maxsize=1)  # the code objects of one bundle nearly always have the same names in the same order
-def _index_descriptors(names: bytes, offsets: tuple[int, ...]) -> dict[str, tuple[int, int]]:
-    """Map each `name.kd` to the numbers of its own symbol and of the function's, or 0 if there is none."""
-    number_of = {names[at : names.find(0, at)]: number for number, at in enumerate(offsets)}
-    return {
-        name.decode(errors="replace"): (number, number_of.get(name[:-3], 0))
-        for name, number in number_of.items()
-        if name.endswith(b".kd")
-    }
+def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
+    """Return the places of the kernels that have a descriptor, and the symbols of those that have none."""
+    kernels, strings, offsets = names
+    number_of = {strings[at : strings.find(0, at)]: number for number, at in enumerate(offsets)}
+    places, missing = [], []
+    for row, symbol in enumerate(kernels):
+        name = symbol.encode()
+        if name.endswith(b".kd") and (own := number_of.get(name)):
+            places.append((row, symbol, own, number_of.get(name[:-3], 0)))
+        else:
+            missing.append(symbol)
+    return places, missing
 
 
 def _add_descriptors(
-    image: elf.Elf, code: CodeObject, symbols: list[elf.SymbolTuple], index: dict[str, tuple[int, int]]
+    image: elf.Elf, kernels: list[Kernel], symbols: list[elf.SymbolTuple], places: list[_Place]
 ) -> None:
     """Give each kernel its descriptor and the size of its code, with one read."""
-    kernels = code.kernels
-    try:
-        pairs = [index[kernel.symbol] for kernel in kernels]
-    except KeyError:
-        code.problems += [f"there is no descriptor {k.symbol}" for k in kernels if k.symbol not in index]
-        kernels = [kernel for kernel in kernels if kernel.symbol in index]
-        pairs = [index[kernel.symbol] for kernel in kernels]
-    if not kernels:
-        return
-    own = [symbols[number] for number, _ in pairs]
-    shifts = {section: image.file_offset(section, 0) for section in {symbol[2] for symbol in own}}
+    own = [symbols[number] for _, _, number, _ in places]
+    shifts = {section: image.file_offset(section, 0) for section in set(map(itemgetter(2), own))}
     offsets = [value + shifts[section] for _, _, section, value, _ in own]
     low, size = min(offsets), descriptor.SIZE
     data = image.span.read(low, max(offsets) + size - low, "the kernel descriptors")
-    for kernel, at, (_, function) in zip(kernels, offsets, pairs, strict=True):
+    for at, (row, symbol, _, function) in zip(offsets, places, strict=True):
         at -= low
+        kernel = kernels[row]
+        kernel.symbol = symbol  # the equal string from the cache, whose hash is known
         kernel.descriptor = data[at : at + size]
         kernel.code_bytes = symbols[function][4] & 0xFFFFFFFF or UNSTATED  # hand-written code leaves it 0
