@@ -1,14 +1,15 @@
 """Build `kernels` from the records, a column at a time."""
 
 import math
+import struct
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import Raw
+from msgspec.structs import astuple
 
 from kernscope import columns
 from kernscope.analysis import frames, occupancy, segment
@@ -27,31 +28,28 @@ class KernelTable:
 
     def __init__(self, kernels: Sequence[Kernel], code_object: np.ndarray, code_objects: pd.DataFrame) -> None:
         self.faults: list[tuple[int, str]] = []
-        self.descriptors = [kernel.descriptor for kernel in kernels]
-        self._kernels = kernels
+        field = _fields(kernels)
+        self.descriptors: list[bytes] = field("descriptor")
         self._text: dict[str, Any] = {
             name: code_objects[name].array.take(code_object) for name in ("arch", "target", "file")
         }
-        codes, symbols = frames.factorize([kernel.symbol for kernel in kernels])
+        codes, symbols = frames.factorize(field("symbol"))
         with closing(Demangling(symbols)) as demangling:
             # Figures are plain arrays until the end, with -1 for unknown.
-            flat = chain.from_iterable(map(attrgetter(*FIGURES), kernels))
-            by_kernel = np.fromiter(flat, np.int64, len(kernels) * len(FIGURES)).reshape(-1, len(FIGURES))
-            self._figures = {name: by_kernel[:, index].copy() for index, name in enumerate(FIGURES)}
-            del by_kernel
-            self._add_extras()
-            self._add_layouts()
+            self._figures = {name: _array(field(name)) for name in FIGURES}
+            self._add_extras(field("required_size"), field("extra"))
+            self._add_layouts(field("args"))
+            del field
             self._add_allocations()
             self._add_names(codes, symbols, *demangling.result())
         self.frame = self._assemble(code_object)
 
-    def _add_extras(self) -> None:
-        count = len(self._kernels)
-        rare = [(i, kernel) for i, kernel in enumerate(self._kernels) if kernel.required_size or kernel.extra]
-        sizes = [(i, math.prod(kernel.required_size)) for i, kernel in rare if kernel.required_size]
+    def _add_extras(self, required_sizes: list[tuple[int, ...] | None], each_extra: list[Extra | None]) -> None:
+        count = len(each_extra)
+        sizes = [(i, math.prod(size)) for i, size in enumerate(required_sizes) if size]
         self._figures["required_workgroup_size"] = _scatter(count, [(i, size) for i, size in sizes if size])
         self._figures["max_workgroup_size"][self._figures["max_workgroup_size"] == 0] = -1
-        extras = [(i, kernel.extra) for i, kernel in rare if kernel.extra]
+        extras = [(i, extra) for i, extra in enumerate(each_extra) if extra]
         for name in Extra.__struct_fields__:
             stated = [(i, value) for i, extra in extras if (value := getattr(extra, name)) is not None]
             if name == "stage":
@@ -75,8 +73,7 @@ class KernelTable:
                 self._text["symbol"].isin(refused), lambda row: "its name is too long or too deeply nested to demangle"
             )
 
-    def _add_layouts(self) -> None:
-        raws = [kernel.args for kernel in self._kernels]
+    def _add_layouts(self, raws: list[Raw]) -> None:
         _, first, self.layout_of = np.unique(
             np.fromiter(map(id, raws), np.int64, len(raws)), return_index=True, return_inverse=True
         )
@@ -184,6 +181,19 @@ class KernelTable:
             )
         data |= occupancy.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
         return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
+
+
+def _fields(kernels: Sequence[Kernel]) -> Callable[[str], list[Any]]:
+    """Return a function that gives one field of every record. Slicing is quicker than asking each record."""
+    names, flat = Kernel.__struct_fields__, list[Any]()
+    for values in map(astuple, kernels):
+        flat += values
+    return lambda name: flat[names.index(name) :: len(names)]
+
+
+def _array(values: list[int]) -> np.ndarray:
+    """`struct` converts twice as fast as numpy."""
+    return np.frombuffer(bytearray(struct.pack(f"{len(values)}q", *values)), np.int64)
 
 
 def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:
