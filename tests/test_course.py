@@ -74,7 +74,7 @@ def test_the_prose_quotes_a_kernel_rightly(lesson, kernel, words):
 
 def test_the_prose_compares_kernels_rightly():
     counts = example("kernargs").code_objects["kernels"]
-    assert f"{len(counts)} code objects of {counts.unique().item()} kernels each" in prose(2)
+    assert f"{len(counts)} code objects of {counts.drop_duplicates().item()} kernels each" in prose(2)
     tiles = [example("gemm").kernel(f"gemm_register_tiled<{tile}>", arch="gfx942").occupancy for tile in (2, 4, 8, 12)]
     assert "give {:g}, {:g}, {:g} and {:g} waves".format(*tiles) in prose(6)
     launched = example("gemm").kernel("gemm_lds_tiled<32>", arch="gfx942").launch(1024)

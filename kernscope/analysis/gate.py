@@ -214,7 +214,7 @@ def _against_baseline(table: pd.DataFrame, kernels: pd.DataFrame, bounds: _Bound
 
 def _problems(builds: list[Build], excused: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """Return the problems that no pattern excuses, and the patterns that excuse none."""
-    found = pd.concat([build.problems for build in builds])
+    found = pd.concat([build.problems.astype(object) for build in builds])
     left, idle = np.ones(len(found), bool), []
     for pattern in excused:
         matches = _matcher(pattern).match
