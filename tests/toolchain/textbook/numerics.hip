@@ -66,3 +66,6 @@ __global__ void quantise(const float *in, int8_t *out, float *rest) {
   out[threadIdx.x] = (int8_t)lrintf(x) + lroundf(x) + __float2uint_rn(x);
   rest[threadIdx.x] = frexpf(x, &exponent) + modff(x, &whole) + exponent + sinpif(x) + asinhf(x) + fdimf(x, 1);
 }
+
+
+__global__ void half_total(const half *x, half *total) { atomicAdd(total, x[threadIdx.x]); }

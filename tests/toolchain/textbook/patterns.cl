@@ -49,3 +49,9 @@ kernel void n_body(global const float *bodies, global int4 *out, int n) {
   }
   out[get_global_id(0)] = convert_int4(clamp((float4)(force, cos(me.w)), 0.0f, 255.0f));
 }
+
+
+kernel void wrap(global float4 *x, float period) {
+  float4 v = x[get_global_id(0)];
+  x[get_global_id(0)] = select(v, fmod(v, (float4)period), v > period);
+}

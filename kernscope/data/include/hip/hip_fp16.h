@@ -2,6 +2,7 @@
 #pragma once
 #pragma clang system_header
 
+#include "detail/atomics.h"
 #include "detail/narrow.h"
 
 KS_NARROW(__half, __half2, _Float16)
@@ -23,3 +24,5 @@ KS_ANYWHERE __half2 __float22half2_rn(float2 v) { return {v.x, v.y}; }
 KS_ANYWHERE float2 __half22float2(__half2 h) { return {h.x, h.y}; }
 KS_ANYWHERE __half __low2half(__half2 h) { return h.x; }
 KS_ANYWHERE __half __high2half(__half2 h) { return h.y; }
+
+KS_DEVICE __half atomicAdd(__half *address, __half x) { return atomicAdd(&address->value, x.value); }

@@ -1,7 +1,7 @@
 // kernscope's stand-in for OpenCL C's built-in functions, which otherwise come from ROCm's device library:
 // work-items, barriers, 32-bit atomics, vector loads, plain conversions, geometry and common maths.
 //
-// It is for inspecting code, not for running it. sin, cos, tan, pow, tanh and rsqrt, and all transcendental
+// It is for inspecting code, not for running it. sin, cos, tan, pow, tanh, fmod and rsqrt, and all transcendental
 // functions of doubles, are approximate, so kernels that use them can get other figures from ROCm.
 // A built-in that is not defined here is reported as an undefined symbol.
 //
@@ -116,6 +116,7 @@ KS_WIDTHS(KS_FROM_SERIES, double)
   KS_BUILTIN Type fma(Type x, Type y, Type z) { return __builtin_elementwise_fma(x, y, z); }             \
   KS_BUILTIN Type mad(Type x, Type y, Type z) { return x * y + z; }                                      \
   KS_BUILTIN Type mix(Type x, Type y, Type share) { return x + (y - x) * share; }                        \
+  KS_BUILTIN Type fmod(Type x, Type y) { return x - y * trunc(x / y); }                                  \
   KS_BUILTIN Type rsqrt(Type x) { return (Part)1 / sqrt(x); }                                            \
   KS_BUILTIN Type hypot(Type x, Type y) { return sqrt(x * x + y * y); }                                  \
   KS_BUILTIN Type log10(Type x) { return log(x) * (Part)M_LOG10E; }                                      \
@@ -123,6 +124,7 @@ KS_WIDTHS(KS_FROM_SERIES, double)
   KS_BUILTIN Type tan(Type x) { return sin(x) / cos(x); }                                                \
   KS_BUILTIN Type tanh(Type x) { return (Part)1 - (Part)2 / (exp(x + x) + (Part)1); }
 KS_REALS(KS_WIDTHS, KS_MATHS)
+#define select(otherwise, chosen, condition) ((condition) ? (chosen) : (otherwise))
 #define powr pow
 #define native_powr pow
 #define native_sqrt sqrt
