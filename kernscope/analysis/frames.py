@@ -8,13 +8,12 @@ import pandas as pd
 
 from kernscope.columns import BOOL, INT, TEXT, Column
 
-_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _Key = TypeVar("_Key", bound=Hashable)
 
 
 def hand_out(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a copy that the caller may change."""
-    return frame.copy(deep=not _COPY_ON_WRITE)
+    """Return a copy that the caller may change. Copy-on-write would not do: `.values` and `.array` get past it."""
+    return frame.copy()
 
 
 def integers(values: np.ndarray, known: np.ndarray | None = None) -> Any:

@@ -69,6 +69,9 @@ class _Module:
             self._add_config(self._pairs(statements.config))
         if code.abi == "hsa" and blocks and code.kernels:
             code.version = code.version or 5  # LLVM has stated the version since before V6
+        is_compiled = _MODULE_START.search(text) and any(body.comments for body in self._bodies.values())
+        if code.abi == "hsa" and is_compiled and not (blocks or code.problems):
+            code.problems.append("cut short: it starts as a compiler's output, but has no metadata at its end")
         documents.pin_features(code)
         if not (code.kernels or code.functions or code.problems or blocks):
             raise FormatError("AMD GPU assembly, but without metadata, kernel directives or LLVM's comments")

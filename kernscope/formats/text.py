@@ -18,7 +18,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # What CI systems put before each line: GitHub's job and step, a date and time, GitLab's stream; or Docker's step.
 _STAMP = re.compile(
     r"\n(?:(?:[^\t\n]++\t[^\t\n]++\t)?\ufeff?"
-    r"\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?"
+    r"\[?(?:\d{4}-\d\d-\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?"
     r"(?: \d\d[OE])?|#\d+ \d+\.\d+) ?"
 )
 

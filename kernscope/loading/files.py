@@ -12,10 +12,12 @@ from kernscope.containers.source import Source
 from kernscope.containers.walk import cause
 from kernscope.errors import UsageError, suggestion
 
+_CODE_SUFFIXES = (".hsaco", ".co", ".hipfb", ".kpack")
+
 
 class Input(NamedTuple):
     source: Source
-    is_named: bool  # by the user, not by a folder or a glob: so it should hold GPU code
+    is_named: bool  # by the user, or with a code object's suffix: so it should hold GPU code
     launch: triton.Launch | None = None
 
 
@@ -88,7 +90,7 @@ class Inputs:
         if mode != stat.S_IFREG and os.path.isdir(path):
             self._add_folder(path)
         elif mode == stat.S_IFLNK:
-            if is_named or os.path.isfile(path):
+            if is_named or _is_file_link(path):
                 self._add_file(path, os.path.realpath(path), is_named)
         elif is_named or mode == stat.S_IFREG:
             name = os.path.basename(path)
@@ -101,7 +103,7 @@ class Inputs:
     def _add_file(self, name: str, real: str, is_named: bool) -> None:
         if real not in self._seen:
             self._seen.add(real)
-            self.inputs.append(Input(Source(printable_path(name), real), is_named))
+            self.inputs.append(Input(Source(printable_path(name), real), is_named or name.endswith(_CODE_SUFFIXES)))
 
     def _add_folder(self, top: str) -> None:
         """Links come last, so that a file goes by its own name. A link to a folder above would lead out: skip it."""
@@ -110,7 +112,7 @@ class Inputs:
         self._walk(top, real_top, links)
         for link in links:  # grows as it is walked
             real = os.path.realpath(link)
-            if os.path.isfile(real):
+            if _is_file_link(link):
                 self._add_file(link, real, False)
             elif os.path.isdir(real) and not real_top.startswith(os.path.join(real, "")):
                 self._walk(link, real, links)
@@ -137,6 +139,11 @@ class Inputs:
                 elif entry.is_dir():
                     below.append((entry.path, prefix + entry.name))
             stack += reversed(below)
+
+
+def _is_file_link(link: str) -> bool:
+    """A link to a code object that is gone counts too, so that it is missed."""
+    return os.path.isfile(link) or (link.endswith(_CODE_SUFFIXES) and not os.path.exists(link))
 
 
 def _expand(pattern: str) -> Iterator[str]:

@@ -73,6 +73,11 @@ def test_comments_alone_give_rows_when_the_metadata_is_cut_off():
     assert "cut short" in lib.problems["message"][0]
 
 
+def test_a_compilers_output_that_ends_before_its_metadata_is_cut_short():
+    text = (SAMPLES / "text/llvm22_symbolic_gfx90a.s").read_text()
+    assert "cut short" in load_quietly(text[: text.index(".amdgpu_metadata")]).problems["message"].item()
+
+
 def test_modules_in_one_file_keep_their_own_processors():
     text = "".join((SAMPLES / "text" / name).read_text() for name in ("llvm19_v5_gfx1100.s", "llvm22_v6_gfx942.s"))
     assert ks.load(text).kernels.query("name == 'spill_vgprs'")[["arch", "vgprs"]].to_numpy().tolist() == [

@@ -30,6 +30,7 @@ SAVED = {
     "gh run view": prefixed("build (gfx942)\tCompile\t2026-03-04T05:06:07.1234567Z "),
     "gitlab": prefixed("2026-03-04T05:06:07.123456Z 01O "),
     "jenkins": prefixed("[2026-03-04T05:06:07.123Z] "),
+    "syslog": prefixed("Mar  4 05:06:07 "),
     "jenkins console": prefixed("05:06:07  "),
     "docker": prefixed("#12 34.56 "),
 }

@@ -62,7 +62,8 @@ def test_errors_name_the_file_and_the_cause(path):
     with pytest.raises(ks.NoCodeError, match=r"k\[1\].hsaco: cut short"):
         ks.load(path)
     path.write_text("hello")
-    with pytest.raises(ks.NoCodeError, match=r"no AMD GPU code in 1 file \(.hsaco\)"):
+    path.rename(path.with_suffix(".txt"))
+    with pytest.raises(ks.NoCodeError, match=r"no AMD GPU code in 1 file \(.txt\)"):
         ks.load(path.parent)
     with pytest.raises(ks.UsageError, match="not int"):
         ks.load(3)
@@ -77,6 +78,14 @@ def test_loops_fifos_and_dangling_links_in_a_folder(path):
         assert ks.load(source).code_objects["file"].tolist() == [str(path)]
     with pytest.raises(ks.NoCodeError, match="pipe: is a pipe"):
         ks.load(folder / "pipe")
+
+
+def test_what_is_named_like_a_code_object_but_is_none_is_a_problem(path):
+    (path.parent / "empty.hsaco").touch()
+    (path.parent / "empty.txt").touch()
+    (path.parent / "gone.co").symlink_to("nothing")
+    for source in (path.parent, f"{path.parent}/*"):
+        assert [os.path.basename(file) for file in load_quietly(source).problems["file"]] == ["empty.hsaco", "gone.co"]
 
 
 def test_an_unreadable_file_is_a_problem(path, monkeypatch):
@@ -160,6 +169,9 @@ def test_changing_a_table_does_not_change_the_library():
     lib, fresh = load_quietly(SAMPLES), load_quietly(SAMPLES)
     for name in TABLES:
         table = getattr(lib, name)
+        for _, column in table.items():
+            if isinstance(column.dtype, pd.api.extensions.ExtensionDtype):
+                column.array[0] = column.array[-1]
         table.iloc[0] = table.iloc[-1]
         del table[table.columns[0]]
     assert_same(lib, fresh)
