@@ -59,7 +59,10 @@ class Diff:
 
     @property
     def needs_attention(self) -> bool:
-        """Whether a kernel is hurt, or part of a build could not be read or paired. The command then exits with 1."""
+        """Whether there is a finding, on which the command exits with 1.
+
+        That is a hurt kernel, an added one that spills or cannot launch, or a part that could not be read or paired.
+        """
         return diff_summary.needs_attention(self._table, *self._builds)
 
     def summary(self, worst: int = 10) -> Report:
@@ -148,6 +151,7 @@ def check(
     allow
         Exceptions, as in `{"gemm*": {"max_spills": 5}}`. A pattern matches a whole function name, signature or symbol.
         Its limits replace the general ones and the baseline; None lifts one, and a list of patterns lifts all.
+        Of several that match, the one with the most characters besides wildcards counts.
     allow_problems
         Patterns for the files or the messages of `Library.problems` that may pass.
     worst

@@ -4,7 +4,7 @@ import pytest
 
 import kernscope as ks
 from tests.support import SAMPLES, load_quietly
-from tests.support.builds import EXAMPLES, both_compilers
+from tests.support.builds import EXAMPLES, both_compilers, library
 from tests.support.real import real_files
 from tools import llvm_reference
 
@@ -129,3 +129,17 @@ def test_a_file_that_broke_is_not_just_removed_kernels(tmp_path):
     found = ks.diff([good, EXAMPLES / "spills.hipfb"], load_quietly([good, tmp_path / "cut.hipfb"]))
     assert found.needs_attention
     assert "1 problem in the new build. cut.hipfb" in found.summary()
+
+
+def test_two_files_that_broke_alike_need_attention(tmp_path):
+    good = EXAMPLES / "gemm.hipfb"
+    for name in "ab":
+        (tmp_path / name).write_bytes((EXAMPLES / "spills.hipfb").read_bytes()[:40])
+    assert ks.diff(load_quietly([good, tmp_path / "a"]), load_quietly([good, tmp_path / "b"])).needs_attention
+
+
+@pytest.mark.parametrize(
+    ("added", "is_finding"), [({}, False), ({"vgpr_spills": 1}, True), ({"lds_bytes": 1 << 17}, True)]
+)
+def test_an_added_kernel_in_trouble_needs_attention(added, is_finding):
+    assert ks.diff(library({"k": {}}), library({"k": {}, "added": added})).needs_attention == is_finding

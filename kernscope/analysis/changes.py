@@ -44,7 +44,7 @@ FIGURES = {
     "code_bytes": Figure(None),
 }
 MAIN = ("occupancy", "vgpr_spills", "sgpr_spills", "scratch_bytes", "vgprs", "sgprs", "lds_bytes")
-_IDENTITY = ("target", "signature", "symbol", "file", "limiter")
+_CONTEXT = ("dynamic_lds_bytes", "uses_dynamic_lds", "target", "signature", "symbol", "file", "limiter")
 
 
 def values(table: pd.DataFrame, column: str) -> np.ndarray:
@@ -61,10 +61,21 @@ def loss(table: pd.DataFrame, name: str) -> np.ndarray:
     if name == "occupancy":
         old_slots, new_slots = values(table, "old_max_occupancy"), values(table, "new_max_occupancy")
         agrees = np.sign(old * new_slots - new * old_slots) == np.sign(old - new)
-        return (old - new) * (agrees | np.isnan(old_slots + new_slots))
+        lost = (old - new) * (agrees | np.isnan(old_slots + new_slots))
+    else:
+        lost = new - old
+    if name in ("occupancy", "lds_bytes"):
+        return np.where(lacks_dynamic_lds(table) & (lost <= 0), np.nan, lost)
     if main := FIGURES[name].stands_in_for:
-        return np.where(np.isnan(loss(table, main)), new - old, np.nan)
-    return new - old
+        return np.where(np.isnan(loss(table, main)), lost, np.nan)
+    return lost
+
+
+def lacks_dynamic_lds(table: pd.DataFrame) -> np.ndarray:
+    """Tell where the new figures may only look good: LDS that the old ones count now comes with an unknown launch."""
+    became_dynamic = (values(table, "new_uses_dynamic_lds") == 1) & (values(table, "old_uses_dynamic_lds") != 1)
+    moved = became_dynamic & (values(table, "new_lds_bytes") < values(table, "old_lds_bytes"))
+    return np.isnan(values(table, "new_dynamic_lds_bytes")) & (moved | (values(table, "old_dynamic_lds_bytes") > 0))
 
 
 def table(old: pd.DataFrame, new: pd.DataFrame, pairs: Pairs) -> pd.DataFrame:
@@ -98,7 +109,7 @@ def table(old: pd.DataFrame, new: pd.DataFrame, pairs: Pairs) -> pd.DataFrame:
 
 def _side_by_side(old: pd.DataFrame, new: pd.DataFrame, pairs: Pairs) -> pd.DataFrame:
     data: dict[str, Any] = {}
-    for name in (*FIGURES, *_IDENTITY, "row"):
+    for name in (*FIGURES, *_CONTEXT, "row"):
         for side, kernels, rows in (("old", old, pairs.old), ("new", new, pairs.new)):
             if name == "row":
                 column = frames.integers(kernels.index.to_numpy())

@@ -75,10 +75,14 @@ def title_of(row: pd.Series) -> str:
 
 
 def needs_attention(table: pd.DataFrame, old: Build, new: Build) -> bool:
-    """Tell whether a kernel is hurt, or whether one could be without the table showing it."""
-    other_problems = set(old.problems["message"]) != set(new.problems["message"])
+    """Tell whether a kernel is hurt or added in trouble, or whether one could be without the table showing it."""
+    other_problems = set(old.problems["message"]) != set(new.problems["message"]) or _unread(old) != _unread(new)
     is_blind = table["paired_by"].isna().all() or table["ambiguous"].any() or other_problems
-    return bool(is_blind or (table["status"] == "hurt").any())
+    return bool(is_blind or (table["status"] == "hurt").any() or _added_in_trouble(table))
+
+
+def _unread(build: Build) -> set[str]:
+    return set(build.problems["file"]) - set(build.kernels["file"].unique())
 
 
 def report(table: pd.DataFrame, old: Build, new: Build, worst: int) -> Report:

@@ -28,6 +28,7 @@ LIMITS = {
 }
 _FAILURE_COLUMNS = ["kernel", "name", "target", "reason", "found", "limit"]
 _MESSAGE_WIDTH = 140
+_NEEDS_LDS = "Occupancy unknown until a launch gives the dynamic LDS"
 
 
 class CheckError(KernscopeError, AssertionError):
@@ -102,6 +103,9 @@ def run(
     bounds = _Bounds(kernels, limits, exceptions)
     failures = list(_against_limits(kernels, bounds))
     faults = [] if len(kernels) else [Point("Nothing to check:", "the selection holds no kernels.")]
+    used = [limits, *(own for pattern, own in exceptions.items() if pattern not in bounds.unused)]
+    if not faults and baseline is None and all(limit is None for each in used for limit in each.values()):
+        faults.append(Point("Nothing to check against:", "no limit applies to any kernel."))
     notes: list[Point] = []
     if baseline is not None and len(kernels):
         pairs = pairing.pair(baseline.kernels, kernels)
@@ -134,20 +138,20 @@ def _matcher(pattern: str) -> re.Pattern[str]:
 
 
 class _Bounds:
-    """Each kernel's limits, with NaN for none, and which of them an exception set."""
+    """Each kernel's limits, with NaN for none, and which of them an exception set. The most specific one counts."""
 
     def __init__(self, kernels: pd.DataFrame, limits: Limits, exceptions: Mapping[str, Limits]) -> None:
         self.limit = {name: np.full(len(kernels), limits.get(name), float) for name in LIMITS}
         self.is_own = {name: np.zeros(len(kernels), bool) for name in LIMITS}
-        self.unused: list[str] = []
+        self.unused = list(exceptions)
         _, first, symbol_of = np.unique(kernels["symbol"].cat.codes, return_index=True, return_inverse=True)
         stable = kernels[["base_name", "signature", "symbol"]].iloc[first if exceptions else []]
         spellings = [_spellings(*names) for names in stable.itertuples(index=False)]
-        for pattern, own in exceptions.items():
+        for pattern, own in sorted(exceptions.items(), key=lambda item: len(re.sub("[*?]", "", item[0]))):
             matches = _matcher(pattern).match
             rows = np.array([any(map(matches, names)) for names in spellings], bool)[symbol_of]
-            if not rows.any():
-                self.unused.append(pattern)
+            if rows.any():
+                self.unused.remove(pattern)
             for name, limit in own.items():
                 self.limit[name][rows], self.is_own[name][rows] = limit, True
 
@@ -181,9 +185,7 @@ def _against_limits(kernels: pd.DataFrame, bounds: _Bounds) -> Iterator[_Failure
     yield _failing("Occupancy below the limit", (occupancy < least) & ~stuck, occupancy, least)
     yield _failing("Occupancy unknown", np.isnan(occupancy) & (least > 0))
     needs_lds = truth(kernels["uses_dynamic_lds"]) & np.isnan(values(kernels, "dynamic_lds_bytes"))
-    yield _failing(
-        "Occupancy unknown until a launch gives the dynamic LDS", needs_lds & (occupancy >= least) & (least > 0)
-    )
+    yield _failing(_NEEDS_LDS, needs_lds & (occupancy >= least) & (least > 0))
 
 
 def _against_baseline(table: pd.DataFrame, kernels: pd.DataFrame, bounds: _Bounds) -> Iterator[_Failure]:
@@ -207,6 +209,10 @@ def _against_baseline(table: pd.DataFrame, kernels: pd.DataFrame, bounds: _Bound
                 yield failing(f"{label} in a kernel that the baseline lacks", is_newcomer & (new > 0), new, new * 0)
             if name != "dynamic_stack":  # older formats have no such flag
                 unknown = (held & is_pair & np.isnan(loss)) | (is_newcomer & np.isnan(new))
+                if name == "occupancy":
+                    needs_lds = unknown & changes.lacks_dynamic_lds(table)
+                    yield failing(_NEEDS_LDS, needs_lds)
+                    unknown &= ~needs_lds
                 yield failing(f"{label} not recorded, here or in the baseline", unknown)
     is_exempt = np.all([bounds.is_own[limit][position] for limit in LIMITS], axis=0)
     yield failing("Several candidates in the baseline, and nothing to tell them apart", ambiguous & ~is_exempt)
@@ -230,7 +236,8 @@ def _as_table(kernels: pd.DataFrame, failures: list[_Failure]) -> pd.DataFrame:
         part = kernels[["name", "target"]].iloc[failure.rows].rename_axis("kernel").reset_index()
         part = part.assign(reason=failure.reason, found=failure.found, limit=failure.limit)
         parts.append(part.iloc[np.argsort(-(part["found"] - part["limit"]).abs().to_numpy(), kind="stable")])
-    return pd.concat(parts, ignore_index=True)[_FAILURE_COLUMNS].astype({"found": "Float64", "limit": "Float64"})
+    found = pd.concat(parts).drop_duplicates(["kernel", "reason"], ignore_index=True)
+    return found[_FAILURE_COLUMNS].astype({"found": "Float64", "limit": "Float64"})
 
 
 def _sections(found: pd.DataFrame, most: int) -> Iterator[Block]:

@@ -86,7 +86,10 @@ def _header(head: bytes) -> tuple[int, str] | None:
 
 
 def _read_parquet(path: str) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(Path(path).read_bytes()))  # pyarrow would take some paths for addresses
+    try:
+        return pd.read_parquet(io.BytesIO(Path(path).read_bytes()))  # pyarrow would take some paths for addresses
+    except (LookupError, TypeError, AttributeError, NotImplementedError, SyntaxError) as error:
+        raise ValueError(f"its description of the columns is damaged ({error})") from error
 
 
 def _read_csv(path: str) -> pd.DataFrame:

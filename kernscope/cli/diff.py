@@ -1,4 +1,4 @@
-"""Compare two builds. Exit with 1 if a kernel is hurt, or if part of a build cannot be read or paired."""
+"""Compare two builds. Exit with 1 on a hurt kernel, a new one in trouble, or a part that cannot be read or paired."""
 
 import argparse
 

@@ -67,11 +67,12 @@ def test_exceptions_that_match_nothing_are_listed_on_a_pass_and_on_a_failure():
     assert "match nothing: _Z4fastPf" in failure(table({"vgpr_spills": 5}), max_spills=0, allow=allow).report
 
 
-def test_an_exception_leaves_the_other_limits_and_the_last_one_wins():
+def test_an_exception_leaves_the_other_limits_and_the_most_specific_wins():
     lib = table({"vgpr_spills": 5, "scratch_bytes": 20})
     limits = {"max_spills": 0, "max_scratch_bytes": 0}
     assert reasons(lib, **limits, allow={"k": {"max_spills": None}}) == ["Scratch above the limit"]
     assert reasons(lib, **limits, allow={"*": None, "k": {"max_spills": 4}}) == ["Spills above the limit"]
+    assert reasons(lib, **limits, allow={"k": {"max_spills": 4}, "*": None}) == ["Spills above the limit"]
     assert "passed" in ks.check(lib, **limits, allow=["k"])
     assert "passed" in ks.check(lib, **limits, allow="k*")
 
@@ -180,3 +181,21 @@ def test_a_baseline_that_cannot_be_paired_fails():
 def test_a_gate_that_could_hold_nothing_is_refused(options, words):
     with pytest.raises(ks.UsageError, match=words):
         ks.check(table({}), **options)
+
+
+def test_limits_that_apply_to_no_kernel_fail():
+    assert "no limit applies to any kernel" in failure(table({}), allow={"other": {"max_spills": 0}}).report
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (library({"k": {}}).launch(dynamic_lds_bytes=32768), library({"k": {"lds_bytes": 16384}})),
+        (table({"lds_bytes": 32768, "occupancy": 2}), table({"uses_dynamic_lds": True})),
+    ],
+    ids=["only the baseline has a launch", "static became dynamic"],
+)
+def test_unknown_dynamic_lds_is_no_gain(old, new):
+    assert reasons(new, baseline=old) == ["Occupancy unknown until a launch gives the dynamic LDS"]
+    assert ks.diff(old, new).table[["status", "not_compared"]].values.tolist() == [["same", "occupancy, lds_bytes"]]
+    assert "passed" in ks.check(new, baseline=new)

@@ -129,3 +129,14 @@ def test_a_bad_table_is_refused_by_name_and_cause(tmp_path, content, words):
 
 def test_no_sample_is_taken_for_a_table():
     assert [path.name for path in SAMPLES.rglob("*") if saved.is_saved(path)] == ["expected.csv"]
+
+
+def test_parquet_with_a_damaged_description_is_refused(lib, tmp_path):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    saved = pa.Table.from_pandas(lib.kernels)
+    damaged = saved.schema.metadata[b"pandas"].replace(b"numpy_type", b"numpy_typo")
+    pq.write_table(saved.replace_schema_metadata({"pandas": damaged}), tmp_path / "bad.parquet")
+    with pytest.raises(ks.FormatError, match=r"bad\.parquet: not a readable table"):
+        ks.diff(tmp_path / "bad.parquet", lib)
