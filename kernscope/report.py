@@ -16,7 +16,7 @@ import pandas as pd
 from kernscope.text import clip, printable, show
 
 LONGEST_CELL = 90
-_NARROWEST_TEXT_COLUMN = 12
+_NARROWEST_TEXT_COLUMN = 24  # holds any target
 
 
 @dataclass(frozen=True)
@@ -110,21 +110,22 @@ def _is_number(column: pd.Series) -> bool:
 
 
 def _text_table(table: pd.DataFrame, width: int) -> list[str]:
-    """Lay a table out, narrowing the widest text first and then leaving out columns from the right."""
+    """Lay a table out. To fit, narrow the widest text, then leave out what `attrs["spare"]` names, then the right."""
     columns = _columns(table)
-    natural = [max(map(len, cells)) for cells, _ in columns]
+    sizes = [max(map(len, cells)) for cells, _ in columns]
     least = [
-        size if numeric else min(size, max(_NARROWEST_TEXT_COLUMN, size // 2))
-        for size, (_, numeric) in zip(natural, columns, strict=True)
+        size if numeric else min(size, max(_NARROWEST_TEXT_COLUMN, size // 3))
+        for size, (_, numeric) in zip(sizes, columns, strict=True)
     ]
+    spare = list(table.attrs.get("spare", ()))
     while len(least) > 1 and sum(least) + 2 * len(least) - 2 > width:
-        least.pop()
-    sizes = natural[: len(least)]
+        index = [cells[0] for cells, _ in columns].index(spare.pop(0)) if spare else -1
+        del columns[index], sizes[index], least[index]
     for _ in range(sum(sizes) + 2 * len(sizes) - 2 - width):
         sizes[max(range(len(sizes)), key=lambda i: sizes[i] - least[i])] -= 1
     laid = [
         [cell.rjust(size) if numeric else clip(cell, size).ljust(size) for cell in cells]
-        for size, (cells, numeric) in zip(sizes, columns, strict=False)
+        for size, (cells, numeric) in zip(sizes, columns, strict=True)
     ]
     return ["  ".join(row).rstrip() for row in zip(*laid, strict=True)]
 

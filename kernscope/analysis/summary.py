@@ -26,6 +26,7 @@ WORST_COLUMNS = (
     "sgprs",
     "lds_bytes",
 )
+_IN_MEMORY = ("sgpr_spills", "vgpr_spills", "scratch_bytes")
 _CONCERNS = {
     "cannot launch": ("Cannot launch:", "occupancy is 0"),
     "spills": ("Spills:", "registers do not fit"),
@@ -126,6 +127,8 @@ def _table(kernels: pd.DataFrame) -> pd.DataFrame:
     names = [*WORST_COLUMNS[:2], *own_columns(kernels)[:_OWN_COLUMNS_SHOWN], *WORST_COLUMNS[2:]]
     shown = kernels[names].rename(columns=lambda name: KERNELS[name].label if name in KERNELS else name)
     shown.insert(0, "Row", kernels.index.astype(str), allow_duplicates=True)
+    zeros = [name for name in _IN_MEMORY if not truth(kernels[name] > 0).any()]
+    shown.attrs["spare"] = [KERNELS[name].label for name in (*zeros, "sgprs", "lds_bytes", "vgprs", "limiter")]
     return shown
 
 

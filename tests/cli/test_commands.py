@@ -10,7 +10,7 @@ import pytest
 import kernscope as ks
 from kernscope.cli import COMMANDS, main
 from tests.support import SAMPLES
-from tests.support.builds import EXAMPLES, assembly
+from tests.support.builds import EXAMPLES, assembly, library
 
 OLD, NEW, SPILLS = (str(EXAMPLES / name) for name in ("clang-19/gemm.hipfb", "gemm.hipfb", "spills.hipfb"))
 KERNSCOPE = [sys.executable, "-m", "kernscope"]
@@ -210,3 +210,10 @@ def test_help_lists_the_commands_without_importing_pandas():
     assert all(name in done.stdout for name in COMMANDS)
     assert "kernscope.cli" in done.stderr
     assert "pandas" not in done.stderr
+
+
+def test_a_narrow_summary_keeps_the_target_and_the_figure_that_ranks_a_row():
+    lib = library({"k" * 200: {"scratch_bytes": 48}, "other": {}}, "gfx90a:sramecc+:xnack-")
+    heading, worst, _ = lib.summary().to_text(80).splitlines()[-3:]
+    assert heading.split()[-1] == "Scratch"
+    assert worst.split()[2:] == ["gfx90a:sramecc+:xnack-", "8", "48"]
