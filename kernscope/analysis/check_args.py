@@ -134,6 +134,14 @@ def _notes(match: Match) -> Iterator[str]:
         yield f"The host has an integer for the floating-point {listing(bits, 4)}, so it must hold the float's bits."
     if opaque := [_name(slot) for slot, cells in explicit if slot.form == "opaque" and len(cells) > 1]:
         yield f"The file does not record what is inside {listing(opaque, 4)}, so that is not checked."
+    untyped = [
+        slot for slot, cells in explicit if slot.form == "opaque" and len(cells) == 1 and not slot.part.type_name
+    ]
+    if untyped:
+        yield (
+            f"The file records no type for {listing([_name(slot) for slot in untyped], 4)}, so an integer in a float's "
+            "place would not show. A build with -g records types."
+        )
     extra = [cell for cell in match.cells if cell.offset >= match.explicit_end]
     if extra := [cell for cell in extra if not (match.fills_hidden and match.slots_of(cell))]:
         yield f"The kernel has no argument for {listing([f'{_name(c)} at offset {c.offset}' for c in extra], 4)}."

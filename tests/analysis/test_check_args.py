@@ -200,3 +200,11 @@ def test_a_real_argument_called_pad_must_be_given():
 def test_what_is_no_host_struct_is_refused(kernels, host, words):
     with pytest.raises(ks.UsageError, match=words):
         kernels["saxpy"].check_args(host)
+
+
+@pytest.mark.llvm
+def test_says_where_there_are_no_types_to_check():
+    source = 'extern "C" __global__ void scale(int n, float a, float *x) { x[n] *= a; }'
+    report = ks.compile(source, "gfx942", options="-g0").kernel().check_args("fiP")
+    assert report.ok
+    assert "records no type for <arg 0> and <arg 1>" in report
