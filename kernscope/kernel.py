@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kernscope.analysis import args, descriptors, kernargs, layout, occupancy, selection, summary
+from kernscope.analysis import args, descriptors, kernargs, launches, layout, selection, summary
 from kernscope.analysis.contents import Contents
 from kernscope.errors import UsageError, suggestion
 from kernscope.report import Report
@@ -61,7 +61,7 @@ class Kernel:
     ) -> Kernel:
         """Return this kernel with occupancy worked out for a launch. See `Library.launch`."""
         figures = (workgroup_size, dynamic_lds_bytes, wave_size, workgroups, gpu, compute_units)
-        return Kernel(self._contents, occupancy.launch(self._table, *figures))
+        return Kernel(self._contents, launches.launch(self._table, *figures))
 
     def summary(self) -> Report:
         """Return what deserves a look, and the main figures. A notebook shows this for a Kernel."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from kernscope.analysis import args, descriptors, extraction, frames, functions, occupancy, runs_on, selection, summary
+from kernscope.analysis import args, descriptors, extraction, frames, functions, launches, runs_on, selection, summary
 from kernscope.analysis.contents import Contents
 from kernscope.columns import KERNELS
 from kernscope.errors import UsageError
@@ -125,7 +125,7 @@ class Library:
         (2432, 2, 0.25)
         """
         figures = (workgroup_size, dynamic_lds_bytes, wave_size, workgroups, gpu, compute_units)
-        return Library(self._contents, occupancy.launch(self._kernels, *figures))
+        return Library(self._contents, launches.launch(self._kernels, *figures))
 
     def kernel(self, key: int | str | None = None, *, arch: str | None = None) -> Kernel:
         """Return the one kernel with this row label, symbol, name or part of a name. Several matches are listed."""
@@ -150,6 +150,8 @@ class Library:
         every, own, skipped = self._contents.code_objects, self.code_objects, self._contents.passed_over
         if not self._is_selection:
             return runs_on.table(every, gpu, self._contents.problems, skipped)
+        if not len(self):
+            raise UsageError("The selection holds no kernels, so there is nothing to load on a GPU.")
         whole = every.index.isin(own.index) | every["bundle"].isin(own["bundle"].dropna())
         return runs_on.table(every[whole], gpu, None, skipped)
 

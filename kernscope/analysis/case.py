@@ -88,6 +88,7 @@ class Case:
     workgroup_size: int
     max_size: int = MAX_WORKGROUP_SIZE
     required_size: int | None = None
+    shapes: tuple[str | None, str | None] = (None, None)  # as required, and as launched
 
     @classmethod
     def of(cls, row: Row) -> "Case":
@@ -110,6 +111,7 @@ class Case:
             row["workgroup_size"],
             first("max_workgroup_size") or MAX_WORKGROUP_SIZE,
             row["required_workgroup_size"],
+            (row.get("required_workgroup_shape"), row.get("workgroup_shape")),
         )
 
     @cached_property
@@ -130,6 +132,10 @@ class Case:
     def limiter(self) -> str:
         return model.LIMITERS[self.solved.limiter]
 
+    @property
+    def has_wrong_shape(self) -> bool:
+        return None not in self.shapes and len(set(self.shapes)) > 1
+
     def allows(self, size: Any) -> Any:
         """Tell whether the kernel may be launched with a size, or with each of an array of sizes."""
         return (size <= self.max_size) & (self.required_size is None or size == self.required_size)
@@ -146,7 +152,8 @@ class Case:
         """Run the model on what is allocated, with `vgpr`, `sgpr`, `lds` or `workgroup_size` replaced."""
         demand = {"vgpr": self.allocated_vgprs, "sgpr": self.allocated_sgprs, "lds": self.lds_bytes} | changes
         size = demand.get("workgroup_size", self.workgroup_size)
-        return model.solve(self.unit, demand["vgpr"], demand["sgpr"], demand["lds"], size, self.allows(size))
+        allowed = self.allows(size) & ("workgroup_size" in changes or not self.has_wrong_shape)
+        return model.solve(self.unit, demand["vgpr"], demand["sgpr"], demand["lds"], size, allowed)
 
     def unpadded(self) -> "Case":
         """Return the kernel as a new build would start from, with the same occupancy and limiter.

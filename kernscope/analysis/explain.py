@@ -3,6 +3,7 @@
 from kernscope.analysis import findings, summary
 from kernscope.analysis.case import RESOURCES, Case, Row, Share, has_workgroups, records_lds, why_unknown
 from kernscope.analysis.explain_compiler import about_compiler_figure, about_spills
+from kernscope.analysis.occupancy import USUAL_SIZE
 from kernscope.hardware import occupancy as model
 from kernscope.report import Block, Point, Report
 from kernscope.text import count, listing, show
@@ -237,7 +238,9 @@ def _size_source(row: Row, case: Case) -> list[Point]:
     size, source = count(case.workgroup_size, "thread"), row["workgroup_size_source"]
     how = "Give the real one with launch(workgroup_size=...)."
     if source == "assumed":
-        return [Point("The workgroup size is assumed:", f"the file fixes none, and {size} is the usual launch. {how}")]
+        is_inferred = has_workgroups(row) and case.workgroup_size != USUAL_SIZE
+        why = "the most that gives the occupancy which it states" if is_inferred else "the usual launch"
+        return [Point("The workgroup size is assumed:", f"the file fixes none, and {size} is {why}. {how}")]
     if source == "maximum":
         return [Point("The workgroup size is the launch bound:", f"{size}. A launch may use fewer. {how}")]
     return []

@@ -52,7 +52,7 @@ def _is_at(row: Row, case: Case, cap: int) -> bool:
     if case.vgprs > cap:
         return False
     halved = case.processor.agprs == "shared" and row["agprs"] and row["arch_vgprs"] == cap // 2
-    return bool(halved or model.vgpr_cost(case.unit, case.vgprs) == cap)
+    return bool(halved or model.vgpr_cost(case.unit, case.vgprs) >= cap)
 
 
 def _forced_by_bound(row: Row, case: Case, bound: int, waves: int, cap: int) -> Point:
@@ -77,6 +77,9 @@ def _forced_by_bound(row: Row, case: Case, bound: int, waves: int, cap: int) -> 
 def about_compiler_figure(row: Row, case: Case) -> list[Point]:
     """Say why LLVM 22's figure, or the one in the file, is not the hardware's."""
     figure, reported, points = row["compiler_occupancy"], row["reported_occupancy"], []
+    if figure is None:
+        why = "for a launch bound that it does not record, or by the rule of another release than LLVM 22."
+        return [Point(f"The file itself states {reported},", why)] if reported else []
     if figure != row["occupancy"]:
         sentences, before = [], figure
         for reason, after in compiler_corrections(row, case):

@@ -53,6 +53,8 @@ def why_no_launch(case: Case) -> list[str]:
     reasons = []
     if case.required_size not in (None, size):
         reasons.append(f"it requires exactly {count(case.required_size, 'thread')} per workgroup, not {size:,}")
+    elif case.has_wrong_shape:
+        reasons.append(f"it requires workgroups of {case.shapes[0]} threads, not {case.shapes[1]}")
     elif solved.by_size == 0:
         reasons.append(f"{size:,} threads per workgroup are more than its maximum of {min(case.max_size, 1024):,}")
     if solved.by_lds == 0:

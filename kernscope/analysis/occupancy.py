@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kernscope import columns
-from kernscope.analysis import frames, grid
+from kernscope.analysis import frames
 from kernscope.analysis.frames import numbers
 from kernscope.errors import UsageError
 from kernscope.hardware import occupancy as model
@@ -15,9 +15,7 @@ from kernscope.hardware.processors import MAX_WORKGROUP_SIZE, NAMEABLE_VGPRS, PR
 from kernscope.hardware.products import PRODUCTS
 from kernscope.hardware.targets import find_processor
 
-SIZE_SOURCES = ("launch", "required", "maximum", "assumed")
 USUAL_SIZE = 256
-GRID_COLUMNS = ("workgroups", "compute_units", "resident_workgroups", "rounds", "last_round_fill")
 _STAND_IN = PROCESSORS["gfx900"].unit()  # keeps the arithmetic defined in rows whose results are NA
 
 
@@ -49,13 +47,20 @@ def evaluate(kernels: Any) -> dict[str, Any]:
     size, required = numbers(kernels["workgroup_size"], 1), numbers(kernels["required_workgroup_size"])
     largest = numbers(kernels["max_workgroup_size"], MAX_WORKGROUP_SIZE)
     allowed = (size <= largest) & ((required < 0) | (size == required))
+    if "workgroup_shape" in kernels:
+        allowed &= ~_differs(kernels["workgroup_shape"], kernels["required_workgroup_shape"])
     known &= (vgprs >= 0) & ((sgprs >= 0) | (unit.sgpr_file == 0))
 
     solved = model.solve(unit, _narrow(vgprs), _narrow(sgprs), _narrow(lds), _narrow(size), allowed)
     stated_sgprs = np.maximum(used_sgprs, sgprs - model.SGPR_STEP + 1)
     smallest, largest = _or(required, 1), _or(required, np.minimum(largest, MAX_WORKGROUP_SIZE))
     if "stage" in kernels:
-        largest = np.where(_runs_alone(kernels), 1, largest)
+        largest = np.where(runs_alone(kernels), 1, largest)
+    printed = model.compiler_occupancy(unit, *map(_narrow, (vgprs, stated_sgprs, static, smallest, largest)))
+    is_printed = known
+    if "reported_occupancy" in kernels:  # with LDS, the figure rests on the bound: a log can refute the default one
+        is_guess = (largest == MAX_WORKGROUP_SIZE) & (numbers(kernels["max_workgroup_size"]) < 0) & (static > 0)
+        is_printed = known & ~(is_guess & (_or(numbers(kernels["reported_occupancy"]), printed) != printed))
     has_next = known & solved.has_next
 
     def cut(used: np.ndarray, allocated: np.ndarray, budget: np.ndarray) -> Any:
@@ -70,10 +75,12 @@ def evaluate(kernels: Any) -> dict[str, Any]:
         "vgprs_to_cut": cut(used_vgprs, vgprs, solved.vgpr_budget),
         "sgprs_to_cut": cut(used_sgprs, sgprs, solved.sgpr_budget),
         "lds_bytes_to_cut": cut(lds, lds, solved.lds_budget),
-        "compiler_occupancy": frames.integers(
-            model.compiler_occupancy(unit, *map(_narrow, (vgprs, stated_sgprs, static, smallest, largest))), known
-        ),
+        "compiler_occupancy": frames.integers(printed, is_printed),
     }
+
+
+def _differs(one: pd.Series, other: pd.Series) -> np.ndarray:
+    return frames.truth(one.astype("string") != other.astype("string"))
 
 
 def _narrow(figures: np.ndarray) -> np.ndarray:
@@ -85,72 +92,16 @@ def _or(values: np.ndarray, fallback: Any) -> np.ndarray:
     return np.where(values >= 0, values, fallback)
 
 
-def _runs_alone(kernels: Any) -> np.ndarray:
+def runs_alone(kernels: Any) -> np.ndarray:
     """Graphics stages have no workgroups to speak of: each wave stands alone."""
     stage = pd.Categorical(kernels["stage"])
     return (stage.codes >= 0) & (stage != "cs")
-
-
-def choose_sizes(kernels: Any, launch_size: np.ndarray) -> dict[str, Any]:
-    """Return the workgroup size to work occupancy out for, and why. `launch_size` is -1 where there is none."""
-    required, largest = numbers(kernels["required_workgroup_size"]), numbers(kernels["max_workgroup_size"])
-    usual = np.where(_runs_alone(kernels), numbers(kernels["wave_size"]), USUAL_SIZE)
-    reasons = [launch_size > 0, required > 0, (largest > 0) & (largest < MAX_WORKGROUP_SIZE)]
-    return {
-        "workgroup_size": frames.integers(np.select(reasons, [launch_size, required, largest], usual)),
-        "workgroup_size_source": frames.coded(np.select(reasons, [0, 1, 2], 3), SIZE_SOURCES),
-    }
 
 
 def total_lds(kernels: Any) -> Any:
     """Return all the LDS that is known."""
     static, dynamic = numbers(kernels["static_lds_bytes"]), numbers(kernels["dynamic_lds_bytes"])
     return frames.integers(np.maximum(static, 0) + np.maximum(dynamic, 0), (static >= 0) | (dynamic > 0))
-
-
-def launch(
-    kernels: pd.DataFrame,
-    workgroup_size: ArrayLike | None = None,
-    dynamic_lds_bytes: ArrayLike | None = None,
-    wave_size: int | None = None,
-    workgroups: ArrayLike | None = None,
-    gpu: str | None = None,
-    compute_units: int | None = None,
-) -> pd.DataFrame:
-    """Return the table with occupancy worked out for a launch. Each figure is one number, or one for each row."""
-    launched = kernels.copy(deep=False)
-    if wave_size is not None:
-        if wave_size not in (32, 64):
-            raise UsageError(f"wave_size is 32 or 64, not {wave_size!r}.")
-        launched["wave_size"] = kernels["wave_size"].fillna(wave_size)
-        if "vgpr_blocks" in kernels:
-            unit, _ = units_of(kernels["arch"].array, numbers(launched["wave_size"]), numbers(kernels["wgp_mode"]))
-            launched["allocated_vgprs"] = kernels["allocated_vgprs"].fillna(kernels["vgpr_blocks"] * unit.vgpr_step)
-    was_launched = frames.truth(kernels["workgroup_size_source"] == "launch")
-    sizes = np.where(was_launched, numbers(kernels["workgroup_size"]), -1)
-    if workgroup_size is not None:
-        sizes = _extent("workgroup_size", workgroup_size, kernels.index)
-    if dynamic_lds_bytes is not None:
-        launched["dynamic_lds_bytes"] = frames.integers(per_row("dynamic_lds_bytes", dynamic_lds_bytes, kernels.index))
-    if gpu is not None:
-        units = None if compute_units is None else int(per_row("compute_units", compute_units, pd.Index([0]), 1)[0])
-        launched = launched.assign(**grid.on_gpu(launched, gpu, units))
-    elif compute_units is not None or (workgroups is not None and "compute_units" not in kernels):
-        raise UsageError("To see how a grid fills a GPU, name the GPU: launch(workgroups=1000, gpu='MI300X').")
-    if workgroups is not None:
-        launched["workgroups"] = frames.integers(_extent("workgroups", workgroups, kernels.index))
-    launched = launched.assign(lds_bytes=total_lds(launched), **choose_sizes(launched, sizes))
-    launched = launched.assign(**evaluate(launched))
-    return launched.assign(**grid.rounds(launched))
-
-
-def _extent(name: str, given: Any, index: pd.Index) -> np.ndarray:
-    """Like `per_row`, but a tuple is x, y and z."""
-    if isinstance(given, tuple):
-        if not 1 <= len(given) <= 3:
-            raise UsageError(f"A tuple for {name} is (x, y, z). For one number per kernel, give a list.")
-        given = whole_numbers(name, given, least=1).prod(dtype=float)
-    return per_row(name, given, index, least=1)
 
 
 def whole_numbers(name: str, given: Any, least: int = 0) -> np.ndarray:
@@ -164,14 +115,6 @@ def whole_numbers(name: str, given: Any, least: int = 0) -> np.ndarray:
     ):
         raise UsageError(f"{name} takes whole numbers from {least} up, not {np.array2string(values, threshold=6)}.")
     return values.astype(np.int64)
-
-
-def per_row(name: str, given: Any, index: pd.Index, least: int = 0) -> np.ndarray:
-    """Return one whole number for each row, from a number, a sequence, or a Series with the rows' labels."""
-    values = whole_numbers(name, given.reindex(index) if isinstance(given, pd.Series) else given, least)
-    if values.shape not in ((), (len(index),)):
-        raise UsageError(f"{name} takes one number, or one for each of the {len(index):,} kernels.")
-    return np.broadcast_to(values, len(index)).copy()
 
 
 def occupancy(

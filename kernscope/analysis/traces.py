@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kernscope import columns
-from kernscope.analysis import frames, grid, occupancy, trace_files, trace_names
+from kernscope.analysis import frames, grid, launches, trace_files, trace_names
 from kernscope.analysis.frames import numbers
 from kernscope.analysis.summary import in_order
 from kernscope.analysis.trace_files import LDS_BLOCK, SHAPE
@@ -214,12 +214,12 @@ def _assemble(
     """Work the kernels' columns out once for each kind of launch, and spread them over the grids."""
     positions = np.array([match.position for match in matches], np.intp)
     found = np.flatnonzero(positions >= 0)
-    own = kernels.drop(columns=[*columns.TRACE, *occupancy.GRID_COLUMNS], errors="ignore").iloc[positions[found]]
+    own = kernels.drop(columns=[*columns.TRACE, *launches.GRID_COLUMNS], errors="ignore").iloc[positions[found]]
     own = own.rename_axis("kernel").reset_index().set_axis(found).astype({"kernel": "Int64", "code_object": "Int64"})
     archs = zip(own["arch"], (distinct[index].gpu for index in found), strict=True)
     own["arch"] = frames.texts([None if pd.isna(arch) else _known_arch(gpu) or arch for arch, gpu in archs])
     own["dynamic_lds_bytes"] = frames.integers(np.array([matches[index].dynamic_lds for index in found], np.int64))
-    own = occupancy.launch(own, np.array([distinct[index].workgroup_size for index in found], np.int64))
+    own = launches.launch(own, np.array([distinct[index].workgroup_size for index in found], np.int64))
 
     kind, time = totals["kind"].to_numpy(np.intp), totals["total_ns"]
     table = frames.without_unused_categories(own).reindex(kind).reset_index(drop=True)

@@ -73,12 +73,12 @@ def run(options: argparse.Namespace) -> int:
 def _open(source: Any, options: argparse.Namespace, is_baseline: bool = False) -> Any:
     """A query leaves the baseline whole, or a kernel that has just begun to match it would have no partner."""
     from kernscope import comparing
-    from kernscope.analysis import occupancy, selection
+    from kernscope.analysis import launches, selection
     from kernscope.library import Library
 
     build = comparing.open_build(source, options.arch)
     if launch := common.launch_of(options):
-        build = build.launch(**launch) if isinstance(build, Library) else occupancy.launch(build, **launch)
+        build = build.launch(**launch) if isinstance(build, Library) else launches.launch(build, **launch)
     if options.query and not is_baseline:
         build = build[
             selection.by_expression(build.kernels if isinstance(build, Library) else build, options.query, {})

@@ -12,7 +12,7 @@ from msgspec import Raw
 from msgspec.structs import astuple
 
 from kernscope import columns
-from kernscope.analysis import frames, occupancy, segment
+from kernscope.analysis import frames, launches, occupancy, segment
 from kernscope.analysis.demangle import Demangling
 from kernscope.analysis.names import display_names
 from kernscope.containers.walk import READ_ERRORS, cause
@@ -46,8 +46,13 @@ class KernelTable:
 
     def _add_extras(self, required_sizes: list[tuple[int, ...] | None], each_extra: list[Extra | None]) -> None:
         count = len(each_extra)
-        sizes = [(i, math.prod(size)) for i, size in enumerate(required_sizes) if size]
-        self._figures["required_workgroup_size"] = _scatter(count, [(i, size) for i, size in sizes if size])
+        self._figures["required_workgroup_size"] = np.full(count, -1)
+        if any(required_sizes):
+            codes, distinct = frames.factorize(required_sizes)
+            shapes = [shape if shape and 0 < math.prod(shape) < 1 << 32 else None for shape in distinct]
+            self._figures["required_workgroup_size"] = np.array([math.prod(s) if s else -1 for s in shapes])[codes]
+            spelled = [launches.shape_of(shape) if shape else None for shape in shapes]
+            self._text["required_workgroup_shape"] = frames.texts(spelled, codes)
         self._figures["max_workgroup_size"][self._figures["max_workgroup_size"] == 0] = -1
         extras = [(i, extra) for i, extra in enumerate(each_extra) if extra]
         for name in Extra.__struct_fields__:
@@ -179,7 +184,7 @@ class KernelTable:
             data[name] = (
                 frames.flags(values) if columns.KERNELS[name].dtype == columns.BOOL else frames.integers(values)
             )
-        data |= occupancy.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
+        data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
         return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
 
 

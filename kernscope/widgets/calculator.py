@@ -161,7 +161,7 @@ class Calculator(anywidget.AnyWidget):
     def _evaluate(self) -> Row:
         """Without a kernel's bound, the compiler's figure is for a build for this size, and any other is open."""
         inputs = self._figures.inputs()
-        if self._origin and self._keeps_bound():
+        if self._origin and self._origin["compiler_occupancy"] is not None and self._keeps_bound():
             return what_if.evaluate([inputs | what_if.launch_rules(self._origin)])[0]
         row = what_if.evaluate([inputs | {"required_workgroup_size": self._figures.workgroup_size}])[0]
         del row["required_workgroup_size"]

@@ -116,6 +116,7 @@ def test_the_default_bound_forces_spills_on_gfx908():
     ("kernel", "words"),
     [
         (lambda: kernel_with("gfx908", vgprs=256, spills=9, bound=256), "No launch bound can help"),
+        (lambda: kernel_with("gfx1100", vgprs=256, spills=9, bound=256), "No launch bound can help"),
         (lambda: kernel_with("gfx942", vgprs=512, agprs=256, spills=9, bound=256), "No launch bound can help"),
         (lambda: kernel_with("gfx942", vgprs=128, spills=9, workgroup_size=1024), "A smaller workgroup frees"),
         (lambda: sample("hsa/v4_pressure_gfx900.hsaco").kernel("spill_vgprs"), "does not explain the spills"),

@@ -162,7 +162,8 @@ def test_titles(name, gpu, title):
 def test_a_selection_answers_for_its_whole_bundles():
     lib = load_quietly(bundle("gfx1030", "gfx1100") + bundle("gfx1201"))
     assert lib.query("arch == 'gfx1030'").runs_on("gfx1100").target.tolist() == ["gfx1100"]
-    assert runs_on.report(lib.query("vgprs < 0").runs_on("gfx1100"), "gfx1100").title.startswith("Cannot tell")
+    with pytest.raises(ks.UsageError, match="holds no kernels"):
+        lib.query("vgprs < 0").runs_on("gfx1100")
 
 
 def test_damage_makes_the_answer_unknown_only_for_its_own_gpu():
