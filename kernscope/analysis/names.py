@@ -32,8 +32,8 @@ def display_names(signatures: Sequence[str]) -> tuple[list[str], list[str]]:
         for index, name in zip(twins, _tell_twins_apart(names[twins[0]], [parts[i] for i in twins]), strict=True):
             names[index] = name
     names = [reveal(name) for name in names]
-    while clashes := _groups(names):
-        for twins in clashes:
+    while len(set(names)) < len(names):
+        for twins in _groups(names):
             for number, index in enumerate(twins, 1):
                 names[index] += f" #{number}"
     return base_names, names

@@ -1,7 +1,8 @@
 """Take demangled C++ signatures apart: scope, name, template arguments, parameters."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _DEEPEST = 48
 
@@ -17,14 +18,15 @@ def _balanced() -> str:
 _BALANCED = _balanced()
 _HEAD = re.compile(rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+")
 _GROUP = re.compile(rf"([<(])({_BALANCED})([>)])")
-_ITEM = re.compile(rf"(?:[^<>(),]++|[<(]{_BALANCED}[>)])++")
+_ITEM = re.compile(rf" *((?:[^<>(),]++|[<(]{_BALANCED}[>)])++)")
 _OPERATOR = re.compile(r" (?:<<|>>|<=|>=|<|>) |->|operator(?:\(\)|<<|>>|<|>)")
 _DISGUISE = str.maketrans("<>()", "‹›⁽⁾")
 _REVEAL = tuple(zip("‹›⁽⁾\xa0", "<>() ", strict=True))
+_DISGUISED = re.compile("[‹›⁽⁾\xa0]")
 ANONYMOUS = "⁽anonymous\xa0namespace⁾"
 
 
-class Parts(NamedTuple):
+class Parts(Struct, gc=False):
     scope: str  # with the return type before it
     base_name: str
     template_args: str  # without the angle brackets
@@ -58,13 +60,14 @@ def _split(signature: str) -> Parts:
     if head is None:
         return Parts("", signature, "", "")
     base_name = head[1].rpartition("::")[2].rpartition(" ")[2]
-    template_args = head[2] if head.end(2) > head.end(1) else ""
-    return Parts(signature[: head.end(1) - len(base_name)], base_name, template_args, signature[head.end() :])
+    end = head.end(1)
+    template_args = head[2] if head.end(2) > end else ""
+    return Parts(signature[: end - len(base_name)], base_name, template_args, signature[head.end() :])
 
 
 def reveal(text: str) -> str:
     """Undo the disguise of `parse`."""
-    if not text.isascii():
+    if not text.isascii() and _DISGUISED.search(text):
         for disguised, plain in _REVEAL:
             text = text.replace(disguised, plain)
     return text
@@ -74,7 +77,7 @@ def split_list(text: str) -> list[str]:
     """Split at the commas that are in no bracket."""
     if "<" not in text and "(" not in text:
         return text.split(", ") if text else []
-    return [item.lstrip(" ") for item in _ITEM.findall(text)]
+    return _ITEM.findall(text)
 
 
 def split_groups(text: str) -> tuple[tuple[str, ...], list[str]]:

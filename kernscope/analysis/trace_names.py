@@ -43,7 +43,8 @@ def _as_llvm(name: str) -> str:
 def _squeezed(name: str) -> str:
     if ")::" in name.replace("(anonymous namespace)", ""):
         # With a lambda or a local class among the template arguments, the demanglers disagree on the parameters.
-        name = "{}{}<{}>".format(*signatures.parse(name)[:3])
+        parts = signatures.parse(name)
+        name = f"{parts.scope}{parts.base_name}<{parts.template_args}>"
     return _INNER_RETURN_TYPE.sub("", name).replace(" ", "")
 
 

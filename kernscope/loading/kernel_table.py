@@ -79,18 +79,18 @@ class KernelTable:
             )
 
     def _add_layouts(self, raws: list[Raw]) -> None:
-        _, first, self.layout_of = np.unique(
-            np.fromiter(map(id, raws), np.int64, len(raws)), return_index=True, return_inverse=True
-        )
+        self.layout_of, distinct = pd.factorize(np.fromiter(map(id, raws), np.int64, len(raws)))
+        rows = np.empty(len(distinct), np.intp)
+        rows[self.layout_of] = np.arange(len(raws))
         self.layouts: list[tuple[Arg, ...] | None] = []
-        for index, row in enumerate(first):
+        for index, row in enumerate(rows):
             try:
                 self.layouts.append(decode_args(raws[row]))
             except READ_ERRORS as error:
                 self.layouts.append(None)
                 message = f"its arguments cannot be read: {cause(error)}"
                 self._fault(self.layout_of == index, lambda row, message=message: message)  # type: ignore[misc]
-        keys, kind_of = np.unique(self.layout_of << 33 | self._figures["kernarg_bytes"] + 1, return_inverse=True)
+        kind_of, keys = pd.factorize(self.layout_of << 33 | self._figures["kernarg_bytes"] + 1)
         totals = [segment.totals(self.layouts[key >> 33], key % (1 << 33) - 1) for key in keys.tolist()]
         for name in ("explicit_args", "hidden_bytes", "padding_bytes", "uses_dynamic_lds"):
             values = np.array([-1 if (value := getattr(t, name)) is None else value for t in totals], np.int64)
