@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pycxxfilt
@@ -21,7 +21,7 @@ _CHILD_BYTES = 256 << 20
 _CHILD_SECONDS = 20
 _MOST_FAILURES = 3
 _CHILD = f"""
-import os, sys
+import sys
 sys.path.append(sys.argv[1])
 from pycxxfilt import itanium_demangle
 names = sys.stdin.buffer.read().decode().split("\\n")
@@ -30,17 +30,15 @@ if sys.platform == "linux":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     room, hard = {_CHILD_BYTES} + 4 * sum(map(sys.getsizeof, names)), resource.getrlimit(resource.RLIMIT_AS)[1]
     resource.setrlimit(resource.RLIMIT_AS, (room if hard < 0 else min(room, hard), hard))
-with open(1, "wb", buffering=0 if sys.argv[2] else 1 << 24) as out:
+with open(1, "wb", buffering=0 if sys.argv[2] else 1 << 16) as out:
     for name in names:
         try:
             name = itanium_demangle(name) or name
         except ValueError:
             pass
         if len(name) > {limits.SIGNATURE_CHARS}:
-            out.flush()
-            os._exit(1)
+            break
         out.write(name.encode() + b"\\n")
-os._exit(0)
 """
 
 
@@ -79,7 +77,7 @@ class Demangling:
         for failures in range(_MOST_FAILURES + 1):
             if self._child is None:
                 break
-            done = _finished_by(self._child)
+            done = self._child.signatures()
             for index, signature in zip(self._risky, done, strict=False):
                 signatures[index] = signature
             del self._risky[: len(done)]
@@ -90,30 +88,39 @@ class Demangling:
 
     def close(self) -> None:
         if self._child is not None:
-            with self._child:
-                self._child.kill()
+            self._child.close()
 
-    def _start(self, name_by_name: bool) -> subprocess.Popen[bytes] | None:
-        if not self._risky:
-            return None
+    def _start(self, name_by_name: bool) -> "_Child | None":
+        return _Child([self._symbols[index] for index in self._risky], name_by_name) if self._risky else None
+
+
+class _Child:
+    """It reads and writes files: with pipes, each of the two processes would wait for the other."""
+
+    def __init__(self, symbols: list[str], name_by_name: bool) -> None:
         packages = str(Path(pycxxfilt.__file__).parent.parent)
         command = [sys.executable, "-I", "-S", "-c", _CHILD, packages, "yes" if name_by_name else ""]
-        with tempfile.TemporaryFile() as names:  # a pipe would make us wait until the child has started
-            names.write("\n".join(self._symbols[index] for index in self._risky).encode())
+        with tempfile.TemporaryFile() as names, ExitStack() as held:
+            names.write("\n".join(symbols).encode())
             names.seek(0)
-            return subprocess.Popen(command, stdin=names, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            self._output = held.enter_context(tempfile.TemporaryFile(buffering=1 << 16))
+            self._process = subprocess.Popen(command, stdin=names, stdout=self._output, stderr=subprocess.PIPE)
+            held.enter_context(self._process)
+            held.callback(self._process.kill)
+            self.close = held.pop_all().close
+
+    def signatures(self) -> list[str]:
+        """Wait for it to end, and return what it wrote until then."""
+        with closing(self):
+            try:
+                self._process.communicate(timeout=_CHILD_SECONDS)  # unlike `wait`, this wakes as soon as stderr closes
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+                self._process.wait()
+            self._output.seek(0)
+            return [line[:-1].decode(errors="replace") for line in self._output if line.endswith(b"\n")]
 
 
 def _is_safe(symbol: str) -> bool:
     spare = _SAFE_REFERENCES - symbol.count("S") if len(symbol) <= _SAFE_CHARS else -1
     return spare >= 0 and symbol.count("T") + symbol.count("Dp") <= spare
-
-
-def _finished_by(child: subprocess.Popen[bytes]) -> list[str]:
-    """Return the signatures that the child wrote before it ended."""
-    try:
-        output = child.communicate(timeout=_CHILD_SECONDS)[0]
-    except subprocess.TimeoutExpired:
-        child.kill()
-        output = child.communicate()[0]
-    return output.decode(errors="replace").split("\n")[:-1]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from kernscope.analysis.contents import Contents, Found
+from kernscope.analysis.code_objects import Found
+from kernscope.analysis.contents import Contents
 from kernscope.containers.source import Source
 from kernscope.containers.walk import Route
 from kernscope.errors import NotRecordedError, UsageError

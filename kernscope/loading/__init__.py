@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from typing import Any
 
-from kernscope.analysis.contents import Found
+from kernscope.analysis.code_objects import Found
 from kernscope.containers import triton
 from kernscope.errors import KernscopeWarning, NoCodeError
 from kernscope.hardware import targets

@@ -26,23 +26,22 @@ from kernscope.hardware.processors import PROCESSORS, Processor
 class KernelTable:
     """The table, what stays behind it, and the faults found on the way, by row."""
 
-    def __init__(self, kernels: Sequence[Kernel], code_object: np.ndarray, code_objects: pd.DataFrame) -> None:
+    def __init__(self, kernels: Sequence[Kernel], code_object: np.ndarray, origins: dict[str, pd.Categorical]) -> None:
         self.faults: list[tuple[int, str]] = []
-        field = _fields(kernels)
-        self.descriptors: list[bytes] = field("descriptor")
-        self._text: dict[str, Any] = {
-            name: code_objects[name].array.take(code_object) for name in ("arch", "target", "file")
-        }
-        codes, symbols = frames.factorize(field("symbol"))
-        with closing(Demangling(symbols)) as demangling:
+        codes, symbols = frames.factorize([kernel.symbol for kernel in kernels])
+        with closing(Demangling(symbols)) as demangling:  # goes on meanwhile, so names come last
+            field = _fields(kernels)
+            self.descriptors: list[bytes] = field("descriptor")
+            self._text: dict[str, Any] = {name: column.take(code_object) for name, column in origins.items()}
             # Figures are plain arrays until the end, with -1 for unknown.
             self._figures = {name: _array(field(name)) for name in FIGURES}
             self._add_extras(field("required_size"), field("extra"))
             self._add_layouts(field("args"))
             del field
             self._add_allocations()
+            figures = self._with_occupancy()
             self._add_names(codes, symbols, *demangling.result())
-        self.frame = self._assemble(code_object)
+        self.frame = frames.table(columns.KERNELS, figures | self._text | {"code_object": code_object})
 
     def _add_extras(self, required_sizes: list[tuple[int, ...] | None], each_extra: list[Extra | None]) -> None:
         count = len(each_extra)
@@ -177,15 +176,15 @@ class KernelTable:
     def _fault(self, rows: np.ndarray, message: Callable[[int], str]) -> None:
         self.faults += [(row, message(row)) for row in np.flatnonzero(rows).tolist()]
 
-    def _assemble(self, code_object: np.ndarray) -> pd.DataFrame:
+    def _with_occupancy(self) -> dict[str, Any]:
         launch_size = self._figures.pop("launch_size")
-        data = self._text | {"code_object": code_object}
+        data = dict(self._text)
         for name, values in self._figures.items():
             data[name] = (
                 frames.flags(values) if columns.KERNELS[name].dtype == columns.BOOL else frames.integers(values)
             )
         data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
-        return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
+        return data | occupancy.evaluate(data)
 
 
 def _fields(kernels: Sequence[Kernel]) -> Callable[[str], list[Any]]:

@@ -7,7 +7,7 @@ import os
 import re
 from collections import defaultdict
 
-from kernscope.analysis.contents import Found
+from kernscope.analysis.code_objects import Found
 from kernscope.containers import triton
 from kernscope.containers.walk import READ_ERRORS
 from kernscope.errors import FileChangedError

@@ -6,7 +6,8 @@ import msgspec
 from msgspec import Raw
 
 from kernscope import formats
-from kernscope.analysis.contents import Found, Problem
+from kernscope.analysis.code_objects import Found
+from kernscope.analysis.contents import Problem
 from kernscope.containers import identify
 from kernscope.containers.member import Damage, Reference
 from kernscope.containers.source import Source
