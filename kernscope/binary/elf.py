@@ -5,6 +5,7 @@ Layouts are from the System V gABI. Records stay plain tuples, as a large librar
 
 import struct
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ _DYNAMIC = struct.Struct("<qQ")
 
 # Fields of a section's tuple.
 NAME, TYPE, FLAGS, ADDRESS, OFFSET, SIZE, LINK = range(7)
+_TYPE_OF = itemgetter(TYPE)
 SectionTuple = tuple[int, ...]
 # A symbol: offset of its name, st_info, section index, value, size.
 SymbolTuple = tuple[int, int, int, int, int]
@@ -83,6 +85,7 @@ class Elf:
         ) = _HEADER[self._class].unpack_from(head)
         self.has_section_headers = self._sections_at != 0
         self.table: list[SectionTuple] = self._read_sections(count) if self._sections_at else self._imitate_sections()
+        self._types = list(map(_TYPE_OF, self.table))
 
     def _records(self, layout: struct.Struct, offset: int, count: int, what: str) -> list[Any]:
         return list(layout.iter_unpack(self.span.read(offset, count * layout.size, what)))
@@ -182,13 +185,22 @@ class Elf:
 
     def raw_symbol_table(self, *preferred: int) -> tuple[bytes, bytes]:
         """Like `symbol_table`, but leave the symbols packed."""
+        data, link = self._packed_symbols(preferred)
+        return data, b"" if link is None else self._contents(link, "the symbol names")
+
+    def _packed_symbols(self, preferred: tuple[int, ...]) -> tuple[bytes, int | None]:
         for kind in preferred:
-            for section in self.table:
-                if section[TYPE] == kind:
-                    size = section[SIZE] - section[SIZE] % _SYMBOL[self._class].size
-                    data = self.span.read(section[OFFSET], size, "the symbol table")
-                    return data, self._contents(section[LINK], "the symbol names")
-        return b"", b""
+            if kind in self._types:
+                section = self.table[self._types.index(kind)]
+                size = section[SIZE] - section[SIZE] % _SYMBOL[self._class].size
+                return self.span.read(section[OFFSET], size, "the symbol table"), section[LINK]
+        return b"", None
+
+    def absolute_symbols(self, data: bytes) -> tuple[np.ndarray, np.ndarray]:
+        """Return the offsets of the names, and the values, of the absolute ones among packed ELF64 symbols."""
+        words = np.frombuffer(data if self._class == 2 else b"", "<u8").reshape(-1, 3)
+        words = words[words[:, 0] >> 48 == SHN_ABS]
+        return (words[:, 0] & 0xFFFFFFFF).astype(np.int64), words[:, 1]
 
     def unpack_symbols(self, data: bytes, with_absolute: bool = True) -> list[SymbolTuple]:
         """Recent LLVM writes several absolute symbols for each function, which are worth skipping."""
@@ -212,11 +224,7 @@ class Elf:
 
     def count_functions(self) -> int:
         """Count the function symbols of the fuller table, without reading a name."""
-        tables = [section for section in self.table if section[TYPE] in (SHT_SYMTAB, SHT_DYNSYM)]
-        if not tables:
-            return 0
-        section = min(tables, key=lambda section: section[TYPE])
-        data = self.span.read(section[OFFSET], section[SIZE], "the symbol table")
+        data, _ = self._packed_symbols((SHT_SYMTAB, SHT_DYNSYM))
         infos = data[4::24] if self._class == 2 else data[12::16]
         return infos.translate(_TYPE_OF_INFO).count(STT_FUNC)
 

@@ -1,8 +1,7 @@
 """HSA code objects V3 and later: a msgpack note, and a descriptor at each symbol `name.kd`."""
 
 from functools import lru_cache
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
 
 import msgspec
 
@@ -13,6 +12,7 @@ from kernscope.formats.records import UNSTATED, CodeObject, Kernel
 
 OS_ABI = 64
 NOTE = (b"AMDGPU", 32)
+_SYMBOL_OF, _NAME_OF = attrgetter("symbol"), itemgetter(0)
 
 
 class _Metadata(msgspec.Struct):
@@ -37,13 +37,12 @@ def read(image: elf.Elf, code: CodeObject) -> None:
         if (owner, kind) == NOTE:
             code.kernels += decode_metadata(note)
     symbols, strings = image.symbol_table(elf.SHT_DYNSYM, elf.SHT_SYMTAB)
-    offsets = list(map(itemgetter(0), symbols))
     has_note = bool(code.kernels)
     if not has_note:
         defined = sorted((s[2:4], name) for s in symbols if s[2] and (name := c_string(strings, s[0])).endswith(".kd"))
         code.kernels = [Kernel(name) for name in dict.fromkeys(name for _, name in defined)]
-    places, missing = _locate(_Names([kernel.symbol for kernel in code.kernels], strings, offsets))
-    code.problems += [f"there is no descriptor {name}" for name in missing]
+    places, problems = _locate(_Names(list(map(_SYMBOL_OF, code.kernels)), strings, list(map(_NAME_OF, symbols))))
+    code.problems += problems
     if places:
         _add_descriptors(image, code.kernels, symbols, places)
     if not has_note:
@@ -51,7 +50,7 @@ def read(image: elf.Elf, code: CodeObject) -> None:
             descriptor.fill_unstated(kernel, code)
 
 
-class _Names(NamedTuple):
+class _Names(msgspec.Struct, gc=False):
     """The kernels' symbols, and the symbol table's. Megabytes of them are far quicker to compare than to hash."""
 
     kernels: list[str]
@@ -68,26 +67,29 @@ _Place = tuple[int, str, int, int]
 
 @lru_cache(maxsize=1)  # the code objects of one bundle nearly always have the same names in the same order
 def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
-    """Return the places of the kernels that have a descriptor, and the symbols of those that have none."""
-    kernels, strings, offsets = names
-    number_of = {strings[at : strings.find(0, at)]: number for number, at in enumerate(offsets)}
-    places, missing = [], []
-    for row, symbol in enumerate(kernels):
+    """Return the places of the kernels that have a descriptor, and a problem for each that has none."""
+    strings = names.strings
+    number_of = {strings[at : strings.find(0, at)]: number for number, at in enumerate(names.offsets)}
+    places, problems = [], []
+    for row, symbol in enumerate(names.kernels):
         name = symbol.encode()
         if name.endswith(b".kd") and (own := number_of.get(name)):
             places.append((row, symbol, own, number_of.get(name[:-3], 0)))
         else:
-            missing.append(symbol)
-    return places, missing
+            problems.append(f"there is no descriptor {symbol}")
+    return places, problems
 
 
 def _add_descriptors(
     image: elf.Elf, kernels: list[Kernel], symbols: list[elf.SymbolTuple], places: list[_Place]
 ) -> None:
     """Give each kernel its descriptor and the size of its code, with one read."""
-    own = [symbols[number] for _, _, number, _ in places]
-    shifts = {section: image.file_offset(section, 0) for section in set(map(itemgetter(2), own))}
-    offsets = [value + shifts[section] for _, _, section, value, _ in own]
+    offsets, current, shift = [], -1, 0
+    for _, _, own, _ in places:
+        _, _, section, value, _ = symbols[own]
+        if section != current:
+            current, shift = section, image.file_offset(section, 0)
+        offsets.append(value + shift)
     low, size = min(offsets), descriptor.SIZE
     data = image.span.read(low, max(offsets) + size - low, "the kernel descriptors")
     for at, (row, symbol, _, function) in zip(offsets, places, strict=True):

@@ -3,7 +3,9 @@
 A reader is a module with `recognise(image)` and `read(image, code)`, and a place in `ABIS`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from kernscope.binary import elf
 from kernscope.binary.span import Span, c_string
@@ -15,6 +17,7 @@ from kernscope.hardware.targets import Target
 
 ABIS = (r600, hsa, hsa_v2, pal, mesa)
 _SHN_AMDGPU_LDS = 0xFF00
+_FEW = 32  # lengths of names: trying more costs as much as decoding them all
 
 recognise = elf.is_device_image
 
@@ -44,19 +47,31 @@ def read(span: Span, head: bytes, wanted: Sequence[Target]) -> list[CodeObject]:
 def _add_symbols(image: elf.Elf, code: CodeObject) -> None:
     """Add the functions that are no kernels, with the figures that recent LLVM leaves as absolute symbols."""
     packed, names = image.raw_symbol_table(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
-    known = {kernel.symbol.removesuffix(".kd") for kernel in code.kernels}
-    functions = {function.symbol: function for function in code.functions}
-    # Most symbols are the kernels' own figures. Only before linking can one name hide in the end of another.
-    has_figures = code.format == "relocatable" or names.count(b".private_seg_size\0") > len(known)
-    symbols = image.unpack_symbols(packed, with_absolute=has_figures)
-    figures = {c_string(names, at): value for at, _, section, value, _ in symbols if section == elf.SHN_ABS}
-    for at, info, section, value, size in symbols:
+    known = {kernel.symbol for kernel in code.kernels}
+    sizes: dict[str, int] = {}
+    for at, info, section, value, size in image.unpack_symbols(packed, with_absolute=False):
         if section == _SHN_AMDGPU_LDS:
             code.lds_symbols.append(LdsSymbol(c_string(names, at), size, value))
-        elif info & 15 == elf.STT_FUNC and section and (name := c_string(names, at)) not in known:
-            if name not in functions:
-                code.functions.append(_function(name, figures))
-            functions.get(name, code.functions[-1]).code_bytes = size or None
+        elif info & 15 == elf.STT_FUNC and section:
+            name = c_string(names, at)
+            if f"{name}.kd" not in known and name not in known:
+                sizes[name] = size
+    described = {function.symbol: function for function in code.functions}
+    figures = _figures(*image.absolute_symbols(packed), names, sizes)
+    for name, size in sizes.items():
+        if name not in described:
+            code.functions.append(_function(name, figures))
+        described.get(name, code.functions[-1]).code_bytes = size or None
+
+
+def _figures(offsets: np.ndarray, values: np.ndarray, names: bytes, functions: Iterable[str]) -> dict[str, int]:
+    """Most absolute symbols are the kernels' own. Decode only those with a dot where a function's name would end."""
+    lengths = np.array(list({len(name.encode()) for name in functions}), np.int64)
+    if names and len(lengths) <= _FEW:
+        following = np.frombuffer(names, np.uint8).take(offsets[:, None] + lengths, mode="clip")
+        has_dot = (following == ord(".")).any(axis=1)
+        offsets, values = offsets[has_dot], values[has_dot]
+    return {c_string(names, at): value for at, value in zip(offsets.tolist(), values.tolist(), strict=True)}
 
 
 def _function(name: str, figures: dict[str, int]) -> Function:
