@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import zip_longest
 
 from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal, split_groups, split_list
@@ -39,8 +39,10 @@ def display_names(signatures: Sequence[str]) -> tuple[list[str], list[str]]:
     return base_names, names
 
 
-def _groups(keys: Iterable[Hashable], smallest: int = 2) -> list[list[int]]:
+def _groups(keys: Sequence[Hashable], smallest: int = 2) -> list[list[int]]:
     """Return the indexes of equal keys."""
+    if smallest > 1 and len(set(keys)) == len(keys):
+        return []
     found = defaultdict(list)
     for index, key in enumerate(keys):
         found[key].append(index)
@@ -74,9 +76,8 @@ def _tell_twins_apart(name: str, twins: list[Parts]) -> list[str]:
     return names
 
 
-def _tell_lists_apart(lists: list[str], depth: int) -> list[str]:
+def _tell_lists_apart(rows: list[list[str]], depth: int) -> list[str]:
     """Shorten lists of arguments: keep the positions that tell them apart, and leave gaps for the others."""
-    rows = [split_list(text) for text in lists]
     columns = list(zip_longest(*rows, fillvalue=""))
     kept = _choose_columns(columns, depth)
     shown = [i for i in range(len(columns)) if i in kept or i == 0 or i - 1 in kept]
@@ -142,7 +143,7 @@ def _shorten_within(values: list[str], bare: list[str], depth: int) -> list[str]
         for number, opening in enumerate(openings):
             lists = [split[index][1][number] for index in alike]
             adds = told < len(alike) and len(set(zip(built, lists, strict=True))) > told
-            inner = _tell_lists_apart(lists, depth) if adds else [GAP if text else "" for text in lists]
+            inner = _tell_lists_apart([*map(split_list, lists)], depth) if adds else [text and GAP for text in lists]
             built = [before + opening + text for before, text in zip(built, inner, strict=True)]
             told = len(set(built))
         for index, text in zip(alike, built, strict=True):

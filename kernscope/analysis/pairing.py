@@ -43,7 +43,7 @@ def function_of(signature: str) -> str:
     'blas::gemm<float, 4>'
     """
     parts = parse(signature)
-    arguments = f"<{parts.template_args}>" if parts.template_args else ""
+    arguments = f"<{', '.join(parts.template_args)}>" if parts.template_args else ""
     return reveal(parts.scope.removeprefix("void ") + parts.base_name + arguments)
 
 

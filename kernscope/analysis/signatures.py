@@ -16,20 +16,21 @@ def _balanced() -> str:
 
 
 _BALANCED = _balanced()
+_NAME = re.compile(r"[^<>()]++<")
 _HEAD = re.compile(rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+")
 _GROUP = re.compile(rf"([<(])({_BALANCED})([>)])")
-_ITEM = re.compile(rf" *((?:[^<>(),]++|[<(]{_BALANCED}[>)])++)")
+# An item of a list; or, from a bracket that has no partner, all the rest.
+_ITEM = re.compile(rf" *((?:[^<>(),]++|[<(]{_BALANCED}[>)])++|[<>()].*)", re.DOTALL)
 _OPERATOR = re.compile(r" (?:<<|>>|<=|>=|<|>) |->|operator(?:\(\)|<<|>>|<|>)")
 _DISGUISE = str.maketrans("<>()", "‹›⁽⁾")
 _REVEAL = tuple(zip("‹›⁽⁾\xa0", "<>() ", strict=True))
-_DISGUISED = re.compile("[‹›⁽⁾\xa0]")
 ANONYMOUS = "⁽anonymous\xa0namespace⁾"
 
 
 class Parts(Struct, gc=False):
     scope: str  # with the return type before it
     base_name: str
-    template_args: str  # without the angle brackets
+    template_args: list[str]
     rest: str  # the parameters in their brackets, and whatever follows
 
 
@@ -38,9 +39,9 @@ def parse(signature: str) -> Parts:
     if "(" not in signature and "<" not in signature:
         scope, colons, base_name = signature.rpartition("::")
         return (
-            Parts(scope + colons, base_name, "", "")
+            Parts(scope + colons, base_name, [], "")
             if base_name and signature[0] != "&"
-            else Parts("", signature, "", "")
+            else Parts("", signature, [], "")
         )
     if "(anon" in signature:
         signature = signature.replace("(anonymous namespace)", ANONYMOUS)
@@ -56,18 +57,25 @@ def _disguised(text: str) -> str:
 def _split(signature: str) -> Parts:
     if signature.startswith("decltype(") and (returned := _GROUP.match(signature, 8)):
         signature = signature[returned.end() :]
+    if name := _NAME.match(signature):  # the usual case, in one pass
+        *arguments, rest = _ITEM.findall(signature, name.end()) or [""]
+        if rest.startswith(">("):
+            return _parts(signature[: name.end() - 1], arguments, rest[1:])
     head = _HEAD.match(signature)
     if head is None:
-        return Parts("", signature, "", "")
-    base_name = head[1].rpartition("::")[2].rpartition(" ")[2]
-    end = head.end(1)
-    template_args = head[2] if head.end(2) > end else ""
-    return Parts(signature[: end - len(base_name)], base_name, template_args, signature[head.end() :])
+        return Parts("", signature, [], "")
+    arguments = split_list(head[2]) if head.end(2) > head.end(1) else []
+    return _parts(signature[: head.end(1)], arguments, signature[head.end() :])
+
+
+def _parts(qualified: str, template_args: list[str], rest: str) -> Parts:
+    base_name = qualified.rpartition("::")[2].rpartition(" ")[2].rpartition(">")[2]
+    return Parts(qualified.removesuffix(base_name), base_name, template_args, rest)
 
 
 def reveal(text: str) -> str:
     """Undo the disguise of `parse`."""
-    if not text.isascii() and _DISGUISED.search(text):
+    if not text.isascii():
         for disguised, plain in _REVEAL:
             text = text.replace(disguised, plain)
     return text

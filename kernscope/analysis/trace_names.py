@@ -44,7 +44,7 @@ def _squeezed(name: str) -> str:
     if ")::" in name.replace("(anonymous namespace)", ""):
         # With a lambda or a local class among the template arguments, the demanglers disagree on the parameters.
         parts = signatures.parse(name)
-        name = f"{parts.scope}{parts.base_name}<{parts.template_args}>"
+        name = f"{parts.scope}{parts.base_name}<{','.join(parts.template_args)}>"
     return _INNER_RETURN_TYPE.sub("", name).replace(" ", "")
 
 
