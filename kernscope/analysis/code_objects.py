@@ -8,6 +8,7 @@ import pandas as pd
 
 from kernscope import columns
 from kernscope.analysis import frames
+from kernscope.analysis.batches import Batch
 from kernscope.containers.source import Source
 from kernscope.containers.walk import Place
 from kernscope.formats.records import CodeObject, LdsSymbol
@@ -23,6 +24,10 @@ class Found(msgspec.Struct, gc=False):
     offset: int | None  # in the file, unless it is compressed
     size: int
     code: CodeObject
+    batch: Batch | None = None  # its kernels, if they have left `code` for this
+
+    def count_kernels(self) -> int:
+        return len(self.batch.symbol if self.batch else self.code.kernels)
 
     def read(self) -> bytes:
         """Read it from its file again. Raises `FileChangedError` if that is no longer the same."""

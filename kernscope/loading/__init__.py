@@ -103,7 +103,7 @@ def _spread(executor: Executor, inputs: list[Input], wanted: Sequence[Target], b
 
 def _is_usable(item: Found) -> bool:
     """A sound code object may have no kernels; one with nothing but problems is as good as none."""
-    return bool(item.code.kernels or item.code.functions or not item.code.problems)
+    return bool(item.count_kernels() or item.code.functions or not item.code.problems)
 
 
 def _sentence(file: str, place: str, message: str) -> str:

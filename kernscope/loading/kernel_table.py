@@ -1,24 +1,23 @@
-"""Build `kernels` from the records, a column at a time."""
+"""Build `kernels` from a batch of records, a column at a time."""
 
 import math
-import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec import Raw
-from msgspec.structs import astuple
 
 from kernscope import columns
 from kernscope.analysis import frames, launches, occupancy, segment
+from kernscope.analysis.batches import Batch
 from kernscope.analysis.demangle import Demangling
 from kernscope.analysis.names import display_names
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
 from kernscope.formats.descriptor import FIELD
-from kernscope.formats.records import FIGURES, Arg, Extra, Kernel, decode_args
+from kernscope.formats.records import FIGURES, Arg, Extra, decode_args
 from kernscope.hardware.occupancy import SGPR_STEP
 from kernscope.hardware.processors import PROCESSORS, Processor
 
@@ -26,18 +25,16 @@ from kernscope.hardware.processors import PROCESSORS, Processor
 class KernelTable:
     """The table, what stays behind it, and the faults found on the way, by row."""
 
-    def __init__(self, kernels: Sequence[Kernel], code_object: np.ndarray, origins: dict[str, pd.Categorical]) -> None:
+    def __init__(self, kernels: Batch, code_object: np.ndarray, origins: dict[str, pd.Categorical]) -> None:
         self.faults: list[tuple[int, str]] = []
-        codes, symbols = frames.factorize([kernel.symbol for kernel in kernels])
+        codes, symbols = frames.factorize(kernels.symbol)
         with closing(Demangling(symbols)) as demangling:  # goes on meanwhile, so names come last
-            field = _fields(kernels)
-            self.descriptors: list[bytes] = field("descriptor")
+            self.descriptors = kernels.descriptor
             self._text: dict[str, Any] = {name: column.take(code_object) for name, column in origins.items()}
             # Figures are plain arrays until the end, with -1 for unknown.
-            self._figures = {name: _array(field(name)) for name in FIGURES}
-            self._add_extras(field("required_size"), field("extra"))
-            self._add_layouts(field("args"))
-            del field
+            self._figures = dict(zip(FIGURES, kernels.figures, strict=True))
+            self._add_extras(kernels.required_size, kernels.extra)
+            self._add_layouts(kernels.args)
             self._add_allocations()
             figures = self._with_occupancy()
             self._add_names(codes, symbols, *demangling.result())
@@ -185,19 +182,6 @@ class KernelTable:
             )
         data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
         return data | occupancy.evaluate(data)
-
-
-def _fields(kernels: Sequence[Kernel]) -> Callable[[str], list[Any]]:
-    """Return a function that gives one field of every record. Slicing is quicker than asking each record."""
-    names, flat = Kernel.__struct_fields__, list[Any]()
-    for values in map(astuple, kernels):
-        flat += values
-    return lambda name: flat[names.index(name) :: len(names)]
-
-
-def _array(values: list[int]) -> np.ndarray:
-    """`struct` converts twice as fast as numpy."""
-    return np.frombuffer(bytearray(struct.pack(f"{len(values)}q", *values)), np.int64)
 
 
 def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:

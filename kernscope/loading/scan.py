@@ -6,6 +6,8 @@ import msgspec
 from msgspec import Raw
 
 from kernscope import formats
+from kernscope.analysis import batches
+from kernscope.analysis.batches import Batch
 from kernscope.analysis.code_objects import Found
 from kernscope.analysis.contents import Problem
 from kernscope.containers import identify
@@ -18,6 +20,8 @@ from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
 from kernscope.loading.files import Input
 from kernscope.loading.side_files import SideFiles
+
+_BATCH = 32  # kernels: fewer are not worth a batch of their own
 
 
 class Harvest(msgspec.Struct):
@@ -51,6 +55,8 @@ class Scanner:
         self._wanted = wanted
         self._layouts: dict[bytes, Raw] = {}
         self._symbols: dict[str, tuple[str, Raw]] = {}
+        self._last_symbols: list[str] = []  # of the last batch, as read
+        self._last: tuple[list[str], list[Raw]] = ([], [])  # its shared symbols and layouts
 
     def read(
         self,
@@ -100,24 +106,36 @@ class Scanner:
             if not self._is_wanted(code.target):
                 harvest.passed_over.add(str(code.target))
                 continue
-            self._share(code)
             offset = leaf.span.start if place.stored_share is None else None
-            harvest.found.append(Found(source, place, offset, leaf.span.size // len(objects), code))
+            size = leaf.span.size // len(objects)
+            harvest.found.append(Found(source, place, offset, size, code, self._keep(code, place)))
         return objects
 
     def _is_wanted(self, target: Target | None) -> bool:
         return not self._wanted or target is None or any(choice.admits(target) for choice in self._wanted)
 
-    def _share(self, code: CodeObject) -> None:
-        """Replace views into the note by shared copies. A symbol seen before nearly always has the same layout."""
-        symbols = self._symbols
-        for kernel in code.kernels:
-            known = symbols.get(kernel.symbol)
-            if known is None or known[1] != kernel.args:
-                layout = bytes(kernel.args)
-                shared = self._layouts.get(layout) or self._layouts.setdefault(layout, Raw(layout))
-                known = symbols[kernel.symbol] = (known[0] if known else kernel.symbol.removesuffix(".kd"), shared)
-            kernel.symbol, kernel.args = known
+    def _keep(self, code: CodeObject, place: Place) -> Batch | None:
+        """Replace views into the note by shared copies. Side files and repeats need records, but never a bundle's."""
+        if not place.bundle or len(code.kernels) < _BATCH:
+            for kernel in code.kernels:
+                kernel.symbol, kernel.args = self._shared(kernel.symbol, kernel.args)
+            return None
+        batch, code.kernels = batches.of(code.kernels), []
+        if batch.symbol != self._last_symbols or batch.args != self._last[1]:  # a bundle's objects mostly agree
+            self._last_symbols = batch.symbol
+            symbols, layouts = zip(*map(self._shared, batch.symbol, batch.args), strict=True)
+            self._last = list(symbols), list(layouts)
+        batch.symbol, batch.args = self._last
+        return batch
+
+    def _shared(self, symbol: str, layout: Raw) -> tuple[str, Raw]:
+        """A symbol seen before nearly always has the same layout."""
+        known = self._symbols.get(symbol)
+        if known is None or known[1] != layout:
+            data = bytes(layout)
+            shared = self._layouts.get(data) or self._layouts.setdefault(data, Raw(data))
+            known = self._symbols[symbol] = (known[0] if known else symbol.removesuffix(".kd"), shared)
+        return known
 
 
 _NOTHING = Harvest()

@@ -1,23 +1,22 @@
 """Build the tables of kernels and of problems from what a scan found. The others wait until they are asked for."""
 
-from itertools import chain
-
 import numpy as np
 import pandas as pd
 
 from kernscope import columns
-from kernscope.analysis import frames
+from kernscope.analysis import batches, frames
 from kernscope.analysis.code_objects import Found, origins
 from kernscope.analysis.contents import Contents, Problem
+from kernscope.formats.records import Kernel
 from kernscope.loading.kernel_table import KernelTable
 from kernscope.text import clip
 
 
 def build(found: list[Found], problems: list[Problem], passed_over: set[str]) -> tuple[Contents, pd.DataFrame]:
     """Return the contents, and the table of all kernels."""
-    counts = [len(item.code.kernels) for item in found]
+    counts = [item.count_kernels() for item in found]
     owners = np.repeat(np.arange(len(found)), counts)
-    kernels = KernelTable(list(chain.from_iterable(item.code.kernels for item in found)), owners, origins(found))
+    kernels = KernelTable(_take_kernels(found), owners, origins(found))
 
     names = kernels.frame["name"].array
     faults = [(index, message) for index, item in enumerate(found) for message in item.code.problems]
@@ -32,6 +31,18 @@ def build(found: list[Found], problems: list[Problem], passed_over: set[str]) ->
         kernels.descriptors,
         frozenset(passed_over),
     )
-    for item in found:
-        item.code.kernels = []
     return contents, kernels.frame
+
+
+def _take_kernels(found: list[Found]) -> batches.Batch:
+    """Move the kernels of all code objects into one batch, in order."""
+    parts: list[batches.Batch] = []
+    waiting: list[Kernel] = []
+    for item in found:
+        if item.batch:
+            parts += [batches.of(waiting), item.batch] if waiting else [item.batch]
+            waiting = []
+        else:
+            waiting += item.code.kernels
+        item.batch, item.code.kernels = None, []
+    return batches.joined([*parts, batches.of(waiting)])
