@@ -46,7 +46,7 @@ class Place(NamedTuple):
         return Place((*self.route, number), names, bundle, member.target or self.target, member.is_code, share)
 
 
-class Leaf(NamedTuple):
+class Leaf(msgspec.Struct, gc=False):
     """Bytes that are no container. The span is valid until the walk goes on."""
 
     span: Span

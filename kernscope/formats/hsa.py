@@ -61,8 +61,8 @@ class _Names(msgspec.Struct, gc=False):
         return len(self.strings)
 
 
-# A kernel's number, its symbol, and the numbers of the descriptor's symbol and of the function's (0 if none).
-_Place = tuple[int, str, int, int]
+# A kernel's number, and the numbers of the descriptor's symbol and of the function's (0 if none).
+_Place = tuple[int, int, int]
 
 
 @lru_cache(maxsize=1)  # the code objects of one bundle nearly always have the same names in the same order
@@ -74,7 +74,7 @@ def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
     for row, symbol in enumerate(names.kernels):
         name = symbol.encode()
         if name.endswith(b".kd") and (own := number_of.get(name)):
-            places.append((row, symbol, own, number_of.get(name[:-3], 0)))
+            places.append((row, own, number_of.get(name[:-3], 0)))
         else:
             problems.append(f"there is no descriptor {symbol}")
     return places, problems
@@ -85,16 +85,15 @@ def _add_descriptors(
 ) -> None:
     """Give each kernel its descriptor and the size of its code, with one read."""
     offsets, current, shift = [], -1, 0
-    for _, _, own, _ in places:
+    for _, own, _ in places:
         _, _, section, value, _ = symbols[own]
         if section != current:
             current, shift = section, image.file_offset(section, 0)
         offsets.append(value + shift)
     low, size = min(offsets), descriptor.SIZE
     data = image.span.read(low, max(offsets) + size - low, "the kernel descriptors")
-    for at, (row, symbol, _, function) in zip(offsets, places, strict=True):
+    for at, (row, _, function) in zip(offsets, places, strict=True):
         at -= low
         kernel = kernels[row]
-        kernel.symbol = symbol  # the equal string from the cache, whose hash is known
         kernel.descriptor = data[at : at + size]
         kernel.code_bytes = symbols[function][4] & 0xFFFFFFFF or UNSTATED  # hand-written code leaves it 0

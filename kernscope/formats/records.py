@@ -117,7 +117,7 @@ class LdsSymbol(Struct):
     align: int
 
 
-class CodeObject(Struct):
+class CodeObject(Struct, gc=False):
     """What one reader found in one code object or text."""
 
     format: str  # "linked", "relocatable", "assembly", "remarks", "readelf", "bitcode" or "spirv"

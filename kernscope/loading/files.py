@@ -4,7 +4,9 @@ import glob
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from kernscope.analysis.contents import Problem
 from kernscope.containers import triton
@@ -15,7 +17,7 @@ from kernscope.errors import UsageError, suggestion
 _CODE_SUFFIXES = (".hsaco", ".co", ".hipfb", ".kpack")
 
 
-class Input(NamedTuple):
+class Input(msgspec.Struct, gc=False):
     source: Source
     is_named: bool  # by the user, or with a code object's suffix: so it should hold GPU code
     launch: triton.Launch | None = None
@@ -33,7 +35,9 @@ class Inputs:
         self._add(given)
 
     def _add(self, given: Any) -> None:
-        if isinstance(given, str | os.PathLike):
+        if isinstance(given, str):
+            self._add_path(given)
+        elif isinstance(given, os.PathLike):
             self._add_path(os.fsdecode(given))
         elif isinstance(given, Source):
             self.names.append(given.name)
@@ -69,7 +73,7 @@ class Inputs:
             self._add_bytes("text", given.encode(errors="replace"))
             return
         self.names.append(given)
-        path = os.path.expanduser(given)
+        path = os.path.expanduser(given) if given.startswith("~") else given
         if "\0" in path:
             self.problems.append(Problem(printable_path(given), "", "no such file or folder"))
         elif not self._add_existing(path, is_named=True):
