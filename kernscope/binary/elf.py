@@ -28,6 +28,13 @@ _HEADER = {1: struct.Struct("<7xBB7xHH8xIII4xH2xHH"), 2: struct.Struct("<7xBB7xH
 _SECTION = {1: struct.Struct("<7I12x"), 2: struct.Struct("<II4QI20x")}
 _SEGMENT = {1: struct.Struct("<3I4xI12x"), 2: struct.Struct("<I4xQQ8xQ16x")}
 _SYMBOL = {1: struct.Struct("<IIIBxH"), 2: struct.Struct("<IBxHQQ")}
+_SYMBOL_FIELDS = {
+    number: np.dtype({"names": ["name", "info", "section", "value", "size"], "formats": formats, "offsets": offsets})
+    for number, formats, offsets in (
+        (1, ["<u4", "u1", "<u2", "<u4", "<u4"], [0, 12, 14, 4, 8]),
+        (2, ["<u4", "u1", "<u2", "<u8", "<u8"], [0, 4, 6, 8, 16]),
+    )
+}
 _NOTE = struct.Struct("<III")
 _DYNAMIC = struct.Struct("<qQ")
 
@@ -181,7 +188,7 @@ class Elf:
     def symbol_table(self, *preferred: int) -> tuple[list[SymbolTuple], bytes]:
         """Return the symbols and the strings of the first table present among these section types."""
         data, names = self.raw_symbol_table(*preferred)
-        return self.unpack_symbols(data), names
+        return self._unpack_symbols(data), names
 
     def raw_symbol_table(self, *preferred: int) -> tuple[bytes, bytes]:
         """Like `symbol_table`, but leave the symbols packed."""
@@ -196,17 +203,11 @@ class Elf:
                 return self.span.read(section[OFFSET], size, "the symbol table"), section[LINK]
         return b"", None
 
-    def absolute_symbols(self, data: bytes) -> tuple[np.ndarray, np.ndarray]:
-        """Return the offsets of the names, and the values, of the absolute ones among packed ELF64 symbols."""
-        words = np.frombuffer(data if self._class == 2 else b"", "<u8").reshape(-1, 3)
-        words = words[words[:, 0] >> 48 == SHN_ABS]
-        return (words[:, 0] & 0xFFFFFFFF).astype(np.int64), words[:, 1]
+    def symbol_array(self, data: bytes) -> np.ndarray:
+        """Return packed symbols as a structured array, with the fields of `SymbolTuple`."""
+        return np.frombuffer(data, _SYMBOL_FIELDS[self._class])
 
-    def unpack_symbols(self, data: bytes, with_absolute: bool = True) -> list[SymbolTuple]:
-        """Recent LLVM writes several absolute symbols for each function, which are worth skipping."""
-        if not with_absolute and self._class == 2:
-            words = np.frombuffer(data, "<u2").reshape(-1, 12)
-            data = words[words[:, 3] != SHN_ABS].tobytes()
+    def _unpack_symbols(self, data: bytes) -> list[SymbolTuple]:
         symbols: list[Any] = list(_SYMBOL[self._class].iter_unpack(data))
         if self._class == 1:
             symbols = [(name, info, index, value, size) for name, value, size, info, index in symbols]

@@ -1,5 +1,6 @@
 """HSA code objects V3 and later: a msgpack note, and a descriptor at each symbol `name.kd`."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter, itemgetter
 
@@ -31,7 +32,7 @@ def decode_metadata(note: bytes | memoryview) -> list[Kernel]:
     return _METADATA.decode(note).kernels
 
 
-def read(image: elf.Elf, code: CodeObject) -> None:
+def read(image: elf.Elf, code: CodeObject) -> Iterator[int]:
     code.abi = "hsa"
     for owner, kind, note in image.notes():  # a link of several objects keeps the note of each
         if (owner, kind) == NOTE:
@@ -48,6 +49,7 @@ def read(image: elf.Elf, code: CodeObject) -> None:
     if not has_note:
         for kernel in code.kernels:
             descriptor.fill_unstated(kernel, code)
+    return (symbols[function][3] for _, _, function in places if function)
 
 
 class _Names(msgspec.Struct, gc=False):

@@ -36,9 +36,10 @@ class KernelTable:
             self._add_extras(kernels.required_size, kernels.extra)
             self._add_layouts(kernels.args)
             self._add_allocations()
-            figures = self._with_occupancy()
-            self._add_names(codes, symbols, *demangling.result())
-        self.frame = frames.table(columns.KERNELS, figures | self._text | {"code_object": code_object})
+            # The symbols hold the places of the other names.
+            self._text |= dict.fromkeys(("symbol", "signature", "base_name", "name"), frames.texts(symbols, codes))
+            self.frame = self._assemble(code_object)
+            self._add_names(codes, *demangling.result())
 
     def _add_extras(self, required_sizes: list[tuple[int, ...] | None], each_extra: list[Extra | None]) -> None:
         count = len(each_extra)
@@ -60,15 +61,10 @@ class KernelTable:
             elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
                 self._figures[name] = _scatter(count, stated)
 
-    def _add_names(self, codes: np.ndarray, symbols: list[str], signatures: list[str], refused: list[str]) -> None:
+    def _add_names(self, codes: np.ndarray, signatures: list[str], refused: list[str]) -> None:
         base_names, names = display_names(signatures)
-        for name, values in (
-            ("symbol", symbols),
-            ("signature", signatures),
-            ("base_name", base_names),
-            ("name", names),
-        ):
-            self._text[name] = frames.texts(values, codes)
+        for name, values in (("signature", signatures), ("base_name", base_names), ("name", names)):
+            self.frame[name] = frames.texts(values, codes)
         if refused:
             self._fault(
                 self._text["symbol"].isin(refused), lambda row: "its name is too long or too deeply nested to demangle"
@@ -173,15 +169,15 @@ class KernelTable:
     def _fault(self, rows: np.ndarray, message: Callable[[int], str]) -> None:
         self.faults += [(row, message(row)) for row in np.flatnonzero(rows).tolist()]
 
-    def _with_occupancy(self) -> dict[str, Any]:
+    def _assemble(self, code_object: np.ndarray) -> pd.DataFrame:
         launch_size = self._figures.pop("launch_size")
-        data = dict(self._text)
+        data = self._text | {"code_object": code_object}
         for name, values in self._figures.items():
             data[name] = (
                 frames.flags(values) if columns.KERNELS[name].dtype == columns.BOOL else frames.integers(values)
             )
         data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
-        return data | occupancy.evaluate(data)
+        return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
 
 
 def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:
