@@ -1,7 +1,7 @@
 """Demangle C++ names so that no name can take the interpreter down.
 
 LLVM's demangler recurses once per level of nesting, and each back-reference can double its output. Names
-that are short and have few back-references are safe. The others are demangled in a child process.
+that are short and have few back-references are safe. If there is any other, all go to a child process.
 """
 
 import subprocess
@@ -53,45 +53,44 @@ class Demangling:
 
     def __init__(self, symbols: Sequence[str]) -> None:
         self._symbols = symbols
-        self._safe: list[int] = []
-        self._risky: list[int] = []
-        self._refused: list[str] = []
-        for index, symbol in enumerate(symbols):
-            if not symbol.startswith("_Z") or "\n" in symbol:
-                continue
-            if len(symbol) > limits.SYMBOL_CHARS:
-                self._refused.append(symbol)
-            else:
-                (self._safe if _is_safe(symbol) else self._risky).append(index)
+        mangled = [index for index, symbol in enumerate(symbols) if symbol.startswith("_Z") and "\n" not in symbol]
+        self._waiting = [index for index in mangled if len(symbols[index]) <= limits.SYMBOL_CHARS]
+        self._refused = [symbols[index] for index in mangled if len(symbols[index]) > limits.SYMBOL_CHARS]
         self._child = self._start(name_by_name=False)
 
     def result(self) -> tuple[list[str], list[str]]:
         """Return what `demangle` does."""
         signatures = list(self._symbols)
-        for index in self._safe:
-            try:
-                signatures[index] = pycxxfilt.itanium_demangle(signatures[index]) or signatures[index]
-            except ValueError:
-                continue
         # A first run buffers its output. After a failure, the runs write name by name, to show which one is to blame.
         for failures in range(_MOST_FAILURES + 1):
             if self._child is None:
                 break
             done = self._child.signatures()
-            for index, signature in zip(self._risky, done, strict=False):
+            for index, signature in zip(self._waiting, done, strict=False):
                 signatures[index] = signature
-            del self._risky[: len(done)]
-            if self._risky and failures:
-                self._refused.append(self._symbols[self._risky.pop(0)])
-            self._child = self._start(name_by_name=True) if failures < _MOST_FAILURES else None
-        return signatures, self._refused + [self._symbols[index] for index in self._risky]
+            del self._waiting[: len(done)]
+            if self._waiting and failures:
+                self._refused.append(self._symbols[self._waiting.pop(0)])
+            if failures < _MOST_FAILURES:
+                self._child = self._start(name_by_name=True)
+        for index in self._waiting:
+            symbol = signatures[index]
+            if self._child and not _is_safe(symbol):
+                self._refused.append(symbol)
+                continue
+            try:
+                signatures[index] = pycxxfilt.itanium_demangle(symbol) or symbol
+            except ValueError:
+                continue
+        return signatures, self._refused
 
     def close(self) -> None:
         if self._child is not None:
             self._child.close()
 
     def _start(self, name_by_name: bool) -> "_Child | None":
-        return _Child([self._symbols[index] for index in self._risky], name_by_name) if self._risky else None
+        waiting = [self._symbols[index] for index in self._waiting]
+        return None if all(map(_is_safe, waiting)) else _Child(waiting, name_by_name)
 
 
 class _Child:
