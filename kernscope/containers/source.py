@@ -14,10 +14,6 @@ _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _SMALL = 64 << 10  # bytes: one read of it all is quicker than several of its parts
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 class Source:
     """A path or bytes."""
 
@@ -38,23 +34,37 @@ class Source:
         descriptor = os.open(self.path, _FLAGS)
         try:
             status = os.fstat(descriptor)
-            self._stamp = self._stamp or _stamp(status)
             if not stat.S_ISREG(status.st_mode):
                 raise FormatError("is a pipe or a device, not a regular file")
-            if _stamp(status) != self._stamp:
-                raise self._changed()
-            if status.st_size <= _SMALL:
-                span = Span.of(os.read(descriptor, status.st_size))
-                self._check(descriptor)
-                yield span
-            else:
-                yield Span(io.FileIO(descriptor, closefd=False), 0, status.st_size)
-                self._check(descriptor)
+            self._check(status)
+            yield Span(io.FileIO(descriptor, closefd=False), 0, status.st_size)
+            self._check(os.fstat(descriptor))
         finally:
             os.close(descriptor)
 
-    def _check(self, descriptor: int) -> None:
-        if _stamp(os.fstat(descriptor)) != self._stamp:
+    def read_if_small(self) -> Span | None:
+        """Return all of a small file. Anything else, and the reporting of any failure, is left to `open`."""
+        if self.data is not None:
+            return None
+        try:
+            descriptor = os.open(self.path, _FLAGS)
+            try:
+                status = os.fstat(descriptor)
+                if status.st_size > _SMALL or not stat.S_ISREG(status.st_mode):
+                    return None
+                self._check(status)
+                data = os.read(descriptor, status.st_size)
+                self._check(os.fstat(descriptor))
+                return Span.of(data)
+            finally:
+                os.close(descriptor)
+        except (OSError, FileChangedError):
+            return None
+
+    def _check(self, status: os.stat_result) -> None:
+        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        self._stamp = self._stamp or stamp
+        if stamp != self._stamp:
             raise self._changed()
 
     def _changed(self) -> FileChangedError:
@@ -70,7 +80,7 @@ class Source:
                     if isinstance(found, Leaf) and place.route in missing:
                         data = found.span.read(0, found.span.size, "the code object")
                         if isinstance(span.stream, io.FileIO):
-                            self._check(span.stream.fileno())
+                            self._check(os.fstat(span.stream.fileno()))
                         missing.remove(place.route)
                         yield place.route, data
         except FormatError as error:

@@ -1,6 +1,7 @@
 """Run containers and formats over files. A batch's result is plain records, so it can come from another process."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import msgspec
 from msgspec import Raw
@@ -10,6 +11,7 @@ from kernscope.analysis import batches
 from kernscope.analysis.batches import Batch
 from kernscope.analysis.code_objects import Found
 from kernscope.analysis.contents import Problem
+from kernscope.binary.span import Span
 from kernscope.containers import identify
 from kernscope.containers.member import Damage, Reference
 from kernscope.containers.source import Source
@@ -21,6 +23,7 @@ from kernscope.hardware.targets import Target
 from kernscope.loading.files import Input
 from kernscope.loading.side_files import SideFiles
 
+_READ_AHEAD = 16  # small files: parsing is a tenth quicker without system calls in between
 _BATCH = 32  # kernels: fewer are not worth a batch of their own
 
 
@@ -42,9 +45,11 @@ def scan(
 ) -> Harvest:
     """Read these files. `report` hears how many are done, with the fraction of the current one."""
     scanner, harvest = Scanner(wanted), Harvest()
-    for number, item in enumerate(inputs):
-        report(number)
-        harvest.extend(scanner.read(item, lambda share, done=number: report(done + share)))  # type: ignore[misc]
+    for start in range(0, len(inputs), _READ_AHEAD):
+        group = inputs[start : start + _READ_AHEAD]
+        for number, (item, whole) in enumerate([(item, item.source.read_if_small()) for item in group], start):
+            report(number)
+            harvest.extend(scanner.read(item, whole, lambda share, done=number: report(done + share)))  # type: ignore[misc]
     return harvest
 
 
@@ -61,13 +66,14 @@ class Scanner:
     def read(
         self,
         item: Input,
+        whole: Span | None = None,
         report: Callable[[float], None] = lambda share: None,
         only: Callable[[Place], bool] | None = None,
     ) -> Harvest:
-        """Read one file, or `only` some of its members. Of a file that changes meanwhile, nothing is kept."""
+        """Read a file, or `only` some members, from `whole` if given. Of one that changes meanwhile, nothing stays."""
         source, harvest, side_files = item.source, Harvest(), SideFiles(item)
         try:
-            with source.open() as span:
+            with nullcontext(whole) if whole else source.open() as span:
                 for place, part in Walk(span, only):
                     if isinstance(part, Leaf):
                         side_files.offer(place, part.span, self._read_leaf(item, place, part, harvest))
