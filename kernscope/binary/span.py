@@ -12,17 +12,17 @@ CHUNK = 1 << 20
 
 
 class Span:
-    """`size` bytes of a seekable stream, from `start`. Offsets given to its methods count from there."""
+    """`size` bytes of a seekable file, or of bytes, from `start`. Offsets given to its methods count from there."""
 
     __slots__ = ("size", "start", "stream")
 
-    def __init__(self, stream: IO[bytes], start: int, size: int) -> None:
+    def __init__(self, stream: IO[bytes] | bytes, start: int, size: int) -> None:
         self.stream, self.start, self.size = stream, start, size
 
     @classmethod
     def of(cls, data: bytes) -> "Span":
         """Return a span over bytes in memory."""
-        return cls(io.BytesIO(data), 0, len(data))
+        return cls(data, 0, len(data))
 
     def part(self, offset: int, size: int, what: str) -> "Span":
         """Return a narrower span; `what` names it in the error if it does not fit."""
@@ -36,7 +36,10 @@ class Span:
             raise self._outside(offset, size, what)
         if size > limits.READ_BYTES:
             limits.enforce(size, limits.READ_BYTES, f"bytes in {what}")
-        self.stream.seek(self.start + offset)
+        start = self.start + offset
+        if isinstance(self.stream, bytes):
+            return self.stream[start : start + size]
+        self.stream.seek(start)
         data = self.stream.read(size)
         if len(data) < size:
             raise FormatError(f"the file ended in {what}, at offset {offset + len(data):,}")
