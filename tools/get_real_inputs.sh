@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Downloads real ROCm libraries into DIR (default: ~/.cache/kernscope-inputs), unpacked, never installed.
-# Usage: get_real_inputs.sh [DIR] [NAME...]   NAME is one of the cases below; default: all.
+# Usage: get_real_inputs.sh [DIR] [NAME...]   NAME is one of the cases below; default: all but the last two,
+# which only the benchmarks use.
 set -euo pipefail
 dir=${1:-$HOME/.cache/kernscope-inputs}
 shift || true
@@ -31,6 +32,8 @@ for name in "$@"; do
     cupy-v3) wheel "$name" cupy-rocm-4-0==10.6.0 3.9 ;;
     cupy) wheel "$name" cupy-rocm-7-0==14.2.0 3.10 ;;
     aiter) wheel "$name" amd-aiter==0.1.7.post2.dev18 3.12 ;;
+    onnxruntime) wheel "$name" onnxruntime-rocm==1.22.2.post3 3.12 ;;
+    xla) wheel "$name" jax-rocm7-pjrt==0.12.0 3.12 ;;
     *) echo "unknown input: $name" >&2; exit 2 ;;
   esac
   mv "../$name.part" "../$name"

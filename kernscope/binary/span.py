@@ -16,7 +16,7 @@ class Span:
 
     __slots__ = ("size", "start", "stream")
 
-    def __init__(self, stream: IO[bytes] | bytes, start: int, size: int) -> None:
+    def __init__(self, stream: IO[bytes] | bytes | memoryview, start: int, size: int) -> None:
         self.stream, self.start, self.size = stream, start, size
 
     @classmethod
@@ -39,6 +39,8 @@ class Span:
         start = self.start + offset
         if isinstance(self.stream, bytes):
             return self.stream[start : start + size]
+        if isinstance(self.stream, memoryview):
+            return self.stream[start : start + size].tobytes()
         self.stream.seek(start)
         data = self.stream.read(size)
         if len(data) < size:

@@ -4,22 +4,35 @@ import io
 import zlib
 from typing import IO, Any
 
+import numpy as np
 import zstandard
 
-from kernscope.binary.span import Span
+from kernscope.binary.span import CHUNK, Span
 from kernscope.errors import FormatError
 
 ERRORS = (zlib.error, zstandard.ZstdError, EOFError)
+_AT_ONCE = 32 << 20  # bytes: zstd is quickest when it has the whole frame
 
 
 def open_zstd(span: Span) -> IO[bytes]:
     """Open one zstd frame. Clang compresses with long windows, so any window is allowed."""
-    return zstandard.ZstdDecompressor(max_window_size=1 << 31).stream_reader(span.open())
+    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
+    return decompressor.stream_reader(span.open(), read_size=min(span.size + 1, _AT_ONCE))
 
 
 def open_zlib(span: Span) -> IO[bytes]:
     """Open one zlib stream."""
     return io.BufferedReader(_Inflater(span))
+
+
+def into_memory(stream: Any, most: int) -> tuple[memoryview, int]:
+    """Read up to `most` bytes. Return a buffer, which numpy takes in large pages, and how much of it is filled."""
+    plain, size = np.empty(most, np.uint8).data, 0
+    # Given room for all of it, zstd needs no window of its own. The others would make a copy of that size.
+    step = most if isinstance(stream, zstandard.ZstdDecompressionReader) else CHUNK
+    while size < most and (count := stream.readinto(plain[size : size + step])):
+        size += count
+    return plain, size
 
 
 class _Inflater(io.RawIOBase):

@@ -2,8 +2,8 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import ExitStack, contextmanager
+from typing import IO, NamedTuple
 
 import msgspec
 
@@ -122,13 +122,19 @@ def _unpacked(stored: Span, member: Member) -> Iterator[Span]:
     """Unpack no more than the header claims."""
     assert member.unpack
     claimed = member.unpacked_size
-    with tempfile.SpooledTemporaryFile(max_size=_IN_MEMORY if claimed <= _IN_MEMORY else 1) as plain:
+    plain: IO[bytes] | memoryview
+    with ExitStack() as held:
         try:
             with member.unpack(stored) as stream:
-                while plain.tell() <= claimed and (chunk := stream.read(CHUNK)):
-                    plain.write(chunk)
+                if claimed <= _IN_MEMORY:
+                    plain, size = compression.into_memory(stream, max(claimed, 0) + 1)
+                else:
+                    plain = file = held.enter_context(tempfile.TemporaryFile())
+                    while file.tell() <= claimed and (chunk := stream.read(CHUNK)):
+                        file.write(chunk)
+                    size = file.tell()
         except (*compression.ERRORS, *zip.ERRORS) as error:
             raise FormatError(f"cannot be decompressed: {error}") from error
-        if plain.tell() != claimed:
+        if size != claimed:
             raise FormatError(f"does not unpack to the {claimed:,} bytes that its header claims")
         yield Span(plain, 0, claimed)

@@ -12,6 +12,8 @@ PATTERNS = {
     "cupy": "cupy/*/[ct_][uhg][bre]*.so",  # cub, thrust and _generator_api: those with GPU code
     "aiter": "**/*.co",
     "hsa-runtime": "**/libhsa-runtime64.so.1.5.0",
+    "onnxruntime": "**/libonnxruntime_providers_rocm.so",
+    "xla": "**/xla_rocm_plugin.so",
 }
 
 
