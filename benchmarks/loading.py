@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from benchmarks import Result, best_of
 from tests.support import ROOT
-from tests.support.real import real_files
+from tests.support.real import FOR_BENCHMARKS, real_files
 
 _ROUNDS = 5
-_GOALS = {"rocsparse": 8, "cupy": 6, "aiter": 4, "rocrand": None, "jax": None}
+_GOALS = {"rocsparse": 8, "cupy": 6, "onnxruntime": 6, "xla": 6, "aiter": 4, "rocrand": None, "jax": None}
+_ROUNDS_OF = {"cupy": 15, "aiter": 15, "xla": 2}  # the shorter a run, the more the machine's noise shows
 _WHOLE_PROCESS_GOAL = 3
 _MOST_MIB = 300
 _FIRST_LOAD = """
@@ -49,7 +50,8 @@ def _against_llvm(name: str, goal: int | None) -> Iterator[Result]:
     """The two take turns, and the best of each counts."""
     files = [path for path in real_files(name) if name != "jax" or b"CCOB" in path.read_bytes()]
     reference = ROOT / "tools" / "llvm_reference.py"
-    rounds = [(first_load(*files), _figures(reference, *files, "--time")) for _ in range(_ROUNDS)]
+    turns = range(_ROUNDS_OF.get(name, _ROUNDS))
+    rounds = [(first_load(*files), _figures(reference, *files, "--time")) for _ in turns]
     ours = Load(*map(min, zip(*(load for load, _ in rounds), strict=True)))
     llvm, llvm_mib = min(figures for _, figures in rounds)
 
@@ -80,5 +82,6 @@ def _start_up() -> Iterator[Result]:
 
 def run() -> Iterator[Result]:
     for name, goal in _GOALS.items():
-        yield from _against_llvm(name, goal)
+        if real_files(name) or name not in FOR_BENCHMARKS:
+            yield from _against_llvm(name, goal)
     yield from _start_up()

@@ -75,7 +75,7 @@ class Demangling:
                 self._child = self._start(name_by_name=True)
         for index in self._waiting:
             symbol = signatures[index]
-            if self._child and not _is_safe(symbol):
+            if self._child and not _is_safe(symbol):  # no child is needed where all that wait are safe
                 self._refused.append(symbol)
                 continue
             try:

@@ -128,6 +128,7 @@ def _unpacked(stored: Span, member: Member) -> Iterator[Span]:
             with member.unpack(stored) as stream:
                 if claimed <= _IN_MEMORY:
                     plain, size = compression.into_memory(stream, max(claimed, 0) + 1)
+                    held.enter_context(plain)  # freed before the next one, even if a span is still about
                 else:
                     plain = file = held.enter_context(tempfile.TemporaryFile())
                     while file.tell() <= claimed and (chunk := stream.read(CHUNK)):

@@ -40,3 +40,11 @@ def test_a_hostile_name_costs_only_its_own_demangling(symbol):
     assert lib.kernels["symbol"].tolist() == [symbol, "_Z4fillPi"]
     assert lib.kernels["signature"][1] == "fill(int*)"
     assert len(repr(lib)) < 5000
+
+
+def test_many_hostile_names_leave_the_plain_ones_demangled():
+    doubling = "".join(f"S_IS{n}_S{n}_E" for n in "123456789ABCDEFGHIJ")  # each argument holds the last one twice
+    hostile = [f"_Z1{letter}1aI1bE{doubling}" for letter in "uvwxyz"]
+    lib = load_quietly(assembly(*({"symbol": f"{symbol}.kd"} for symbol in [*hostile, "_Z4fillPi"])))
+    assert lib.kernels["signature"].tolist() == [*hostile, "fill(int*)"]
+    assert lib.problems["message"].str.contains("too deeply nested").sum() == len(hostile)

@@ -111,3 +111,8 @@ class TestExtract:
         second.symlink_to(tmp_path / "outside")
         lib.extract(tmp_path / "out")
         assert not (tmp_path / "outside").exists()
+
+
+def test_a_bundle_too_large_for_memory_reads_the_same():
+    padded = compressed(bundle(OBJECT) + bytes(100 << 20))
+    assert ks.load(padded).kernels.equals(ks.load(compressed(bundle(OBJECT))).kernels)

@@ -6,6 +6,7 @@ import pytest
 import kernscope as ks
 from tests.support import SAMPLES, load_quietly, sample
 from tests.support.builders import OBJECT, assembly, patched
+from tests.support.llvm import run
 
 
 def test_v2_arguments_get_offsets_and_v3_spelling():
@@ -97,3 +98,20 @@ def test_contradictions_are_problems(old, new, words):
 def test_arithmetic_on_columns_does_not_overflow():
     kernels = ks.load(assembly({"symbol": "k.kd", "private_segment_fixed_size": 4_000_000_000})).kernels
     assert (kernels["scratch_bytes"] * 1024).tolist() == [4_096_000_000_000]
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("is_stripped", [False, True])
+def test_figures_of_a_function_whose_name_ends_a_kernels(is_stripped, tmp_path):
+    """llvm-strip stores `add.num_vgpr` as the end of `vector_add.num_vgpr`."""
+    source, image = tmp_path / "add.cl", tmp_path / "add.hsaco"
+    source.write_text("""
+        __attribute__((noinline)) int add(int n) { __asm__ volatile("" ::: "v41"); return n + 1; }
+        kernel void vector_add(global int* n) { *n = add(*n); }
+    """)
+    clang = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O2"]
+    run(*clang, "-S", source, "-o", tmp_path / "add.s")  # LLVM 22 keeps its figures only by way of assembly
+    run(*clang, tmp_path / "add.s", "-o", image)
+    if is_stripped:
+        run("llvm-strip-22", "--strip-debug", image)
+    assert ks.load(image).functions.query("symbol == 'add'")["vgprs"].tolist() == [42]

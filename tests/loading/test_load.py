@@ -16,7 +16,7 @@ import kernscope as ks
 from kernscope import formats
 from tests.support import SAMPLES, load_quietly
 from tests.support.builders import OBJECT, bundle
-from tests.support.llvm import run
+from tests.support.llvm import device, run
 
 TABLES = ("kernels", "args", "code_objects", "descriptors", "functions", "lds_symbols", "problems")
 OTHER = (SAMPLES / "hsa/v6_pressure_gfx1100.hsaco").read_bytes()
@@ -202,3 +202,21 @@ def test_imports_stay_light():
     had_pandas, *modules = run(sys.executable, "-c", code).stdout.split()
     assert had_pandas == "False"
     assert not {"matplotlib", "ipywidgets", "elftools", "tqdm"} & set(modules)
+
+
+@pytest.mark.llvm
+def test_large_and_small_objects_in_a_bundle_read_as_they_do_alone(tmp_path):
+    """The large ones have the same symbols. The first two have the same arguments as well."""
+    large = []
+    for kind in ("int", "double"):
+        lines = (f'extern "C" __attribute__((global)) void k{n}({kind} a, int* b) {{ b[{n}] = a; }}' for n in range(40))
+        (tmp_path / "many.hip").write_text("\n".join(lines))
+        device(tmp_path / "many.hip", "gfx942", tmp_path / "many.hsaco")
+        large.append((tmp_path / "many.hsaco").read_bytes())
+    images = [OBJECT, large[0], large[0], large[1], OBJECT, large[0], OBJECT]
+    bundled, alone = ks.load(bundle(*images)), ks.load(images)
+    assert bundled.args.query("position == 0 and kind == 'by_value'")["size"].eq(8).sum() == 40
+    for table in ("kernels", "args", "descriptors"):
+        pd.testing.assert_frame_equal(
+            *(getattr(lib, table).drop(columns="file", errors="ignore") for lib in (bundled, alone))
+        )

@@ -12,10 +12,9 @@ PATTERNS = {
     "cupy": "cupy/*/[ct_][uhg][bre]*.so",  # cub, thrust and _generator_api: those with GPU code
     "aiter": "**/*.co",
     "hsa-runtime": "**/libhsa-runtime64.so.1.5.0",
-    "onnxruntime": "**/libonnxruntime_providers_rocm.so",
-    "xla": "**/xla_rocm_plugin.so",
 }
+FOR_BENCHMARKS = {"onnxruntime": "**/libonnxruntime_providers_rocm.so", "xla": "**/xla_rocm_plugin.so"}
 
 
 def real_files(name):
-    return sorted((REAL_INPUTS / name).glob(PATTERNS[name]))
+    return sorted((REAL_INPUTS / name).glob((PATTERNS | FOR_BENCHMARKS)[name]))
