@@ -4,6 +4,9 @@ import glob
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -15,12 +18,36 @@ from kernscope.containers.walk import cause
 from kernscope.errors import UsageError, suggestion
 
 _CODE_SUFFIXES = (".hsaco", ".co", ".hipfb", ".kpack")
+_MANY = 8  # named files in one folder
+_MOST_LISTED = 10_000  # so that a few files of a huge folder stay quick
 
 
 class Input(msgspec.Struct, gc=False):
     source: Source
     is_named: bool  # by the user, or with a code object's suffix: so it should hold GPU code
     launch: triton.Launch | None = None
+
+
+class _Folder:
+    """Where named files lie. Once many of them are here, one listing is quicker than a question about each."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix, self._asked = prefix, 0
+        self._regular: set[str] = set()
+
+    @cached_property
+    def real(self) -> str:
+        return os.path.join(os.path.realpath(self._prefix), "")
+
+    def type_of(self, name: str) -> int:
+        if name in self._regular:
+            return stat.S_IFREG
+        self._asked += 1
+        if self._asked == _MANY:
+            with suppress(OSError), os.scandir(self._prefix or os.curdir) as listed:
+                entries = islice(listed, _MOST_LISTED)
+                self._regular = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
+        return stat.S_IFMT(os.lstat(self._prefix + name).st_mode)
 
 
 class Inputs:
@@ -31,7 +58,7 @@ class Inputs:
         self.problems: list[Problem] = []
         self.names: list[str] = []  # of what was given, for messages
         self._seen: set[str] = set()
-        self._real_folders: dict[str, str] = {}
+        self._folders: dict[str, _Folder] = {}
         self._add(given)
 
     def _add(self, given: Any) -> None:
@@ -87,8 +114,11 @@ class Inputs:
                 )
 
     def _add_existing(self, path: str, is_named: bool) -> bool:
+        name = os.path.basename(path)
+        above = path.removesuffix(name)
+        folder = self._folders.get(above) or self._folders.setdefault(above, _Folder(above))
         try:
-            mode = stat.S_IFMT(os.lstat(path).st_mode)
+            mode = folder.type_of(name)
         except OSError:
             return False
         if mode != stat.S_IFREG and os.path.isdir(path):
@@ -97,11 +127,7 @@ class Inputs:
             if is_named or _is_file_link(path):
                 self._add_file(path, os.path.realpath(path), is_named)
         elif is_named or mode == stat.S_IFREG:
-            name = os.path.basename(path)
-            folder = path[: -len(name)]
-            if folder not in self._real_folders:
-                self._real_folders[folder] = os.path.join(os.path.realpath(folder), "")
-            self._add_file(path, self._real_folders[folder] + name, is_named)
+            self._add_file(path, folder.real + name, is_named)
         return True
 
     def _add_file(self, name: str, real: str, is_named: bool) -> None:

@@ -17,7 +17,7 @@ from kernscope.containers.member import Damage, Reference
 from kernscope.containers.source import Source
 from kernscope.containers.walk import READ_ERRORS, Leaf, Place, Walk, cause
 from kernscope.errors import FileChangedError
-from kernscope.formats.records import CodeObject
+from kernscope.formats.records import UNRECORDED_ARGS, CodeObject
 from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
 from kernscope.loading.files import Input
@@ -59,6 +59,7 @@ class Scanner:
     def __init__(self, wanted: Sequence[Target]) -> None:
         self._wanted = wanted
         self._layouts: dict[bytes, Raw] = {}
+        self._layout = UNRECORDED_ARGS  # the last that was looked up
         self._symbols: dict[str, tuple[str, Raw]] = {}
         self._last_symbols: list[str] = []  # of the last batch, as read
         self._last: tuple[list[str], list[Raw]] = ([], [])  # its shared symbols and layouts
@@ -135,12 +136,13 @@ class Scanner:
         return batch
 
     def _shared(self, symbol: str, layout: Raw) -> tuple[str, Raw]:
-        """A symbol seen before nearly always has the same layout."""
+        """A symbol seen before nearly always has the same layout, and a new one often its neighbour's."""
         known = self._symbols.get(symbol)
         if known is None or known[1] != layout:
-            data = bytes(layout)
-            shared = self._layouts.get(data) or self._layouts.setdefault(data, Raw(data))
-            known = self._symbols[symbol] = (known[0] if known else symbol.removesuffix(".kd"), shared)
+            if layout != self._layout:  # comparing is quicker than hashing
+                data = bytes(layout)
+                self._layout = self._layouts.get(data) or self._layouts.setdefault(data, Raw(data))
+            known = self._symbols[symbol] = (known[0] if known else symbol.removesuffix(".kd"), self._layout)
         return known
 
 

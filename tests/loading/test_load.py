@@ -220,3 +220,14 @@ def test_large_and_small_objects_in_a_bundle_read_as_they_do_alone(tmp_path):
         pd.testing.assert_frame_equal(
             *(getattr(lib, table).drop(columns="file", errors="ignore") for lib in (bundled, alone))
         )
+
+
+def test_many_named_files_of_one_folder_among_links_folders_and_gaps(tmp_path):
+    files = [tmp_path / f"{number:02}.co" for number in range(20)] + [tmp_path / "more" / "below.co"]
+    (tmp_path / "more").mkdir()
+    for file in files:
+        file.write_bytes(OBJECT)
+    (tmp_path / "link.co").symlink_to(files[0])
+    lib = load_quietly([*files[:-1], tmp_path / "link.co", tmp_path / "more", tmp_path / "gone.co"])
+    assert lib.code_objects["file"].tolist() == list(map(str, files))
+    assert lib.problems["file"].tolist() == [str(tmp_path / "gone.co")]
