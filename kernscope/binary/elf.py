@@ -187,11 +187,23 @@ class Elf:
 
     def symbol_table(self, *preferred: int) -> tuple[list[SymbolTuple], bytes]:
         """Return the symbols and the strings of the first table present among these section types."""
-        data, names = self.raw_symbol_table(*preferred)
-        return self._unpack_symbols(data), names
+        data, names = self._raw_symbol_table(preferred)
+        symbols: list[Any] = list(_SYMBOL[self._class].iter_unpack(data))
+        if self._class == 1:
+            symbols = [(name, info, index, value, size) for name, value, size, info, index in symbols]
+        if not self.has_section_headers:
+            symbols = [
+                (name, info, self._section_at(value) if 0 < index < SHN_LORESERVE else index, value, size)
+                for name, info, index, value, size in symbols
+            ]
+        return symbols, names
 
-    def raw_symbol_table(self, *preferred: int) -> tuple[bytes, bytes]:
-        """Like `symbol_table`, but leave the symbols packed."""
+    def symbol_array(self, *preferred: int) -> tuple[np.ndarray, bytes]:
+        """Like `symbol_table`, but as a structured array, with section numbers as they are stored."""
+        data, names = self._raw_symbol_table(preferred)
+        return np.frombuffer(data, _SYMBOL_FIELDS[self._class]), names
+
+    def _raw_symbol_table(self, preferred: tuple[int, ...]) -> tuple[bytes, bytes]:
         data, link = self._packed_symbols(preferred)
         return data, b"" if link is None else self._contents(link, "the symbol names")
 
@@ -202,21 +214,6 @@ class Elf:
                 size = section[SIZE] - section[SIZE] % _SYMBOL[self._class].size
                 return self.span.read(section[OFFSET], size, "the symbol table"), section[LINK]
         return b"", None
-
-    def symbol_array(self, data: bytes) -> np.ndarray:
-        """Return packed symbols as a structured array, with the fields of `SymbolTuple`."""
-        return np.frombuffer(data, _SYMBOL_FIELDS[self._class])
-
-    def _unpack_symbols(self, data: bytes) -> list[SymbolTuple]:
-        symbols: list[Any] = list(_SYMBOL[self._class].iter_unpack(data))
-        if self._class == 1:
-            symbols = [(name, info, index, value, size) for name, value, size, info, index in symbols]
-        if not self.has_section_headers:
-            symbols = [
-                (name, info, self._section_at(value) if 0 < index < SHN_LORESERVE else index, value, size)
-                for name, info, index, value, size in symbols
-            ]
-        return symbols
 
     def symbols(self) -> list[Symbol]:
         """Return every symbol with its name, from the fuller table."""

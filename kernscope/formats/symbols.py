@@ -14,16 +14,13 @@ _FEW = 32  # lengths of names: trying more costs as much as decoding them all
 
 def add(image: elf.Elf, code: CodeObject, kernel_addresses: Iterable[int]) -> None:
     """Most symbols are the kernels' own, so they are sifted before their long names are decoded."""
-    packed, names = image.raw_symbol_table(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
-    table = image.symbol_array(packed)
-    is_absolute = table["section"] == elf.SHN_ABS
-    is_function = (table["info"] & 15 == elf.STT_FUNC) & (table["section"] > 0) & ~is_absolute
-    is_lds = table["section"] == _SHN_AMDGPU_LDS
+    table, names = image.symbol_array(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
+    is_absolute, is_lds = table["section"] == elf.SHN_ABS, table["section"] == _SHN_AMDGPU_LDS
     code.lds_symbols += [
         LdsSymbol(c_string(names, at), size, value) for at, _, _, value, size in table[is_lds].tolist()
     ]
 
-    is_function &= ~is_lds
+    is_function = (table["info"] & 15 == elf.STT_FUNC) & (table["section"] > 0) & ~is_absolute & ~is_lds
     if code.format == "linked":  # before that, addresses count from each section's start
         taken = set(kernel_addresses)
         is_function[is_function] = [address not in taken for address in table["value"][is_function].tolist()]
