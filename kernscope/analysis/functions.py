@@ -6,8 +6,7 @@ import pandas as pd
 from kernscope import columns
 from kernscope.analysis import frames
 from kernscope.analysis.contents import Contents
-from kernscope.analysis.demangle import demangle
-from kernscope.analysis.names import display_names
+from kernscope.analysis.naming import names_of
 from kernscope.formats.records import Function
 
 
@@ -16,8 +15,8 @@ def table(contents: Contents) -> pd.DataFrame:
     functions = [function for item in found for function in item.code.functions]
     owners = np.repeat(np.arange(len(found)), [len(item.code.functions) for item in found])
     codes, symbols = frames.factorize(function.symbol for function in functions)
-    signatures, _ = demangle(symbols)
+    names = names_of(symbols)
     data = {name: [getattr(function, name) for function in functions] for name in Function.__struct_fields__}
     taken = {name: code_objects[name].array.take(owners) for name in ("arch", "file")}
-    named = {"signature": frames.texts(signatures, codes), "name": frames.texts(display_names(signatures)[1], codes)}
+    named = {"signature": frames.texts(names.signature, codes), "name": frames.texts(names.name, codes)}
     return frames.table(columns.FUNCTIONS, {**data, **taken, **named, "code_object": owners})

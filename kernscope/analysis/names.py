@@ -20,7 +20,11 @@ _CONSTANT = re.compile(r"(?:\([^()]*\))?(-?\d+)u?l{0,2}")
 
 def display_names(signatures: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the base name of each signature, and a name for each that differs from all the others."""
-    parts = [parse(signature) for signature in signatures]
+    return names_from([parse(signature) for signature in signatures])
+
+
+def names_from(parts: Sequence[Parts]) -> tuple[list[str], list[str]]:
+    """Like `display_names`, for signatures that are already taken apart."""
     names = [part.base_name for part in parts]
     base_names = [reveal(name) for name in names]
     for siblings in _groups(names):

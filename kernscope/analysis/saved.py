@@ -17,8 +17,7 @@ import numpy as np
 import pandas as pd
 
 from kernscope.analysis import frames
-from kernscope.analysis.demangle import demangle
-from kernscope.analysis.names import display_names
+from kernscope.analysis.naming import NAME_COLUMNS, names_of
 from kernscope.columns import BOOL, FLOAT, KERNELS, TEXT
 from kernscope.errors import FormatError, ToolError
 from kernscope.text import clip, printable
@@ -143,9 +142,8 @@ def restore(table: pd.DataFrame, name: str) -> pd.DataFrame:
         data["target"] = data["arch"]
     target = data["target"]
     data["arch"] = frames.texts([*(text.partition(":")[0] for text in target.categories), None], target.codes)
-    signatures = demangle(symbol.categories.tolist())[0]  # as this release spells them, like those of the other build
-    for column, texts in zip(("signature", "base_name", "name"), (signatures, *display_names(signatures)), strict=True):
-        data[column] = frames.texts(texts, symbol.codes)
+    names = names_of(symbol.categories.tolist())  # as this release spells them, like those of the other build
+    data |= {column: frames.texts(getattr(names, column), symbol.codes) for column in NAME_COLUMNS}
     data |= {column: cells.array for column, cells in table.items() if column not in KERNELS}
     has_labels = pd.api.types.is_integer_dtype(table.index) and table.index.is_unique and (table.index >= 0).all()
     return pd.DataFrame(data, index=table.index if has_labels else None, copy=False)

@@ -1,8 +1,7 @@
 """Take demangled C++ signatures apart: scope, name, template arguments, parameters."""
 
 import re
-
-from msgspec import Struct
+from typing import NamedTuple
 
 _DEEPEST = 48
 
@@ -27,7 +26,7 @@ _REVEAL = tuple(zip("‹›⁽⁾\xa0", "<>() ", strict=True))
 ANONYMOUS = "⁽anonymous\xa0namespace⁾"
 
 
-class Parts(Struct, gc=False):
+class Parts(NamedTuple):
     scope: str  # with the return type before it
     base_name: str
     template_args: list[str]

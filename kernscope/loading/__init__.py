@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from kernscope.analysis.code_objects import Found
+from kernscope.analysis.naming import Naming
 from kernscope.containers import triton
 from kernscope.errors import KernscopeWarning, NoCodeError
 from kernscope.hardware import targets
@@ -53,18 +54,19 @@ def load(
     >>> lib = load("/opt/rocm/lib/librocsparse.so", arch="MI300X")  # doctest: +SKIP
     """
     wanted = [targets.parse(name) for name in ([arch] if isinstance(arch, str) else arch or ())]
-    with _collector_paused():
+    with _collector_paused(), closing(Naming()) as naming:
         given = Inputs(source)
         harvest = Harvest(problems=given.problems)
         with closing(Progress(len(given.inputs), progress)) as bar:
             if executor is None:
-                harvest.extend(scan(given.inputs, wanted, bar.report))
+                harvest.extend(scan(given.inputs, wanted, bar.report, naming.expect))
             else:
                 _spread(executor, given.inputs, wanted, bar, harvest)
         split.follow(harvest, given.inputs, wanted)
         if not any(map(_is_usable, harvest.found)):
             raise NoCodeError(printable(_why_nothing(given, wanted, harvest)))
-        library = Library(*tables.build(repeats.without_repeats(harvest.found), harvest.problems, harvest.passed_over))
+        found = repeats.without_repeats(harvest.found)
+        library = Library(*tables.build(found, harvest.problems, harvest.passed_over, naming))
     if len(problems := library.problems):
         first = _sentence(*problems.iloc[0])
         message = f"{count(len(problems), 'problem')} while loading; see .problems. The first: {first}"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,7 @@ from msgspec import Raw
 from kernscope import columns
 from kernscope.analysis import frames, launches, occupancy, segment
 from kernscope.analysis.batches import Batch
-from kernscope.analysis.demangle import Demangling
-from kernscope.analysis.names import display_names
+from kernscope.analysis.naming import NAME_COLUMNS, Names, Naming
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
 from kernscope.formats.descriptor import FIELD
@@ -25,21 +23,23 @@ from kernscope.hardware.processors import PROCESSORS, Processor
 class KernelTable:
     """The table, what stays behind it, and the faults found on the way, by row."""
 
-    def __init__(self, kernels: Batch, code_object: np.ndarray, origins: dict[str, pd.Categorical]) -> None:
+    def __init__(
+        self, kernels: Batch, code_object: np.ndarray, origins: dict[str, pd.Categorical], naming: Naming
+    ) -> None:
         self.faults: list[tuple[int, str]] = []
         codes, symbols = frames.factorize(kernels.symbol)
-        with closing(Demangling(symbols)) as demangling:  # goes on meanwhile, so names come last
-            self.descriptors = kernels.descriptor
-            self._text: dict[str, Any] = {name: column.take(code_object) for name, column in origins.items()}
-            # Figures are plain arrays until the end, with -1 for unknown.
-            self._figures = dict(zip(FIGURES, kernels.figures, strict=True))
-            self._add_extras(kernels.required_size, kernels.extra)
-            self._add_layouts(kernels.args)
-            self._add_allocations()
-            # The symbols hold the places of the other names.
-            self._text |= dict.fromkeys(("symbol", "signature", "base_name", "name"), frames.texts(symbols, codes))
-            self.frame = self._assemble(code_object)
-            self._add_names(codes, *demangling.result())
+        naming.ask(symbols)  # goes on meanwhile, so names come last
+        self.descriptors = kernels.descriptor
+        self._text: dict[str, Any] = {name: column.take(code_object) for name, column in origins.items()}
+        # Figures are plain arrays until the end, with -1 for unknown.
+        self._figures = dict(zip(FIGURES, kernels.figures, strict=True))
+        self._add_extras(kernels.required_size, kernels.extra)
+        self._add_layouts(kernels.args)
+        self._add_allocations()
+        # The symbols hold the places of the other names.
+        self._text |= dict.fromkeys(("symbol", *NAME_COLUMNS), frames.texts(symbols, codes))
+        self.frame = self._assemble(code_object)
+        self._add_names(codes, naming.answer())
 
     def _add_extras(self, required_sizes: list[tuple[int, ...] | None], each_extra: list[Extra | None]) -> None:
         count = len(each_extra)
@@ -61,14 +61,12 @@ class KernelTable:
             elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
                 self._figures[name] = _scatter(count, stated)
 
-    def _add_names(self, codes: np.ndarray, signatures: list[str], refused: list[str]) -> None:
-        base_names, names = display_names(signatures)
-        for name, values in (("signature", signatures), ("base_name", base_names), ("name", names)):
-            self.frame[name] = frames.texts(values, codes)
-        if refused:
-            self._fault(
-                self._text["symbol"].isin(refused), lambda row: "its name is too long or too deeply nested to demangle"
-            )
+    def _add_names(self, codes: np.ndarray, names: Names) -> None:
+        for column in NAME_COLUMNS:
+            self.frame[column] = frames.texts(getattr(names, column), codes)
+        if names.refused:
+            rows = self._text["symbol"].isin(names.refused)
+            self._fault(rows, lambda row: "its name is too long or too deeply nested to demangle")
 
     def _add_layouts(self, raws: list[Raw]) -> None:
         self.layout_of, distinct = pd.factorize(np.fromiter(map(id, raws), np.int64, len(raws)))

@@ -41,10 +41,16 @@ class Harvest(msgspec.Struct):
 
 
 def scan(
-    inputs: Sequence[Input], wanted: Sequence[Target], report: Callable[[float], None] = lambda files: None
+    inputs: Sequence[Input],
+    wanted: Sequence[Target],
+    report: Callable[[float], None] = lambda files: None,
+    announce: Callable[[list[str]], None] = lambda symbols: None,
 ) -> Harvest:
-    """Read these files. `report` hears how many are done, with the fraction of the current one."""
-    scanner, harvest = Scanner(wanted), Harvest()
+    """Read these files. `report` hears how many are done, with the fraction of the current one.
+
+    `announce` hears most symbols as they are found, some more than once.
+    """
+    scanner, harvest = Scanner(wanted, announce), Harvest()
     for start in range(0, len(inputs), _READ_AHEAD):
         group = inputs[start : start + _READ_AHEAD]
         for number, (item, whole) in enumerate([(item, item.source.read_if_small()) for item in group], start):
@@ -56,8 +62,8 @@ def scan(
 class Scanner:
     """Reads files, and keeps one copy of each symbol and each argument layout."""
 
-    def __init__(self, wanted: Sequence[Target]) -> None:
-        self._wanted = wanted
+    def __init__(self, wanted: Sequence[Target], announce: Callable[[list[str]], None] = lambda symbols: None) -> None:
+        self._wanted, self._announce = wanted, announce
         self._layouts: dict[bytes, Raw] = {}
         self._layout = UNRECORDED_ARGS  # the last that was looked up
         self._symbols: dict[str, tuple[str, Raw]] = {}
@@ -132,6 +138,7 @@ class Scanner:
             self._last_symbols = batch.symbol
             symbols, layouts = zip(*map(self._shared, batch.symbol, batch.args), strict=True)
             self._last = list(symbols), list(layouts)
+            self._announce(self._last[0])
         batch.symbol, batch.args = self._last
         return batch
 

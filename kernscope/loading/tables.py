@@ -7,16 +7,19 @@ from kernscope import columns
 from kernscope.analysis import batches, frames
 from kernscope.analysis.code_objects import Found, origins
 from kernscope.analysis.contents import Contents, Problem
+from kernscope.analysis.naming import Naming
 from kernscope.formats.records import Kernel
 from kernscope.loading.kernel_table import KernelTable
 from kernscope.text import clip
 
 
-def build(found: list[Found], problems: list[Problem], passed_over: set[str]) -> tuple[Contents, pd.DataFrame]:
+def build(
+    found: list[Found], problems: list[Problem], passed_over: set[str], naming: Naming
+) -> tuple[Contents, pd.DataFrame]:
     """Return the contents, and the table of all kernels."""
     counts = [item.count_kernels() for item in found]
     owners = np.repeat(np.arange(len(found)), counts)
-    kernels = KernelTable(_take_kernels(found), owners, origins(found))
+    kernels = KernelTable(_take_kernels(found), owners, origins(found), naming)
 
     names = kernels.frame["name"].array
     faults = [(index, message) for index, item in enumerate(found) for message in item.code.problems]

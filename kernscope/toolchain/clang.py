@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from kernscope.analysis.demangle import demangle
+from kernscope.analysis.naming import names_of
 from kernscope.binary import elf
 from kernscope.binary.span import Span
 from kernscope.containers.source import Source
@@ -138,7 +138,7 @@ def _undefined(image: bytes) -> list[str]:
     if not elf.is_device_image(image[:64]):
         return []
     symbols = elf.Elf(Span.of(image)).symbols()
-    return demangle(sorted({symbol.name for symbol in symbols if symbol.name and not symbol.section}))[0]
+    return names_of(sorted({symbol.name for symbol in symbols if symbol.name and not symbol.section})).signature
 
 
 def _tidied(diagnostics: str) -> str:
