@@ -4,11 +4,11 @@ Layouts are from the System V gABI. Records stay plain tuples, as a large librar
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import numpy as np
+import msgspec
 
 from kernscope.binary.span import Span, c_string
 from kernscope.errors import FormatError
@@ -27,23 +27,16 @@ _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ, _DT_GNU_HASH = 4, 5, 6, 10, 0x6FFFF
 _HEADER = {1: struct.Struct("<7xBB7xHH8xIII4xH2xHH"), 2: struct.Struct("<7xBB7xHH12xQQI4xH2xHH")}
 _SECTION = {1: struct.Struct("<7I12x"), 2: struct.Struct("<II4QI20x")}
 _SEGMENT = {1: struct.Struct("<3I4xI12x"), 2: struct.Struct("<I4xQQ8xQ16x")}
-_SYMBOL = {1: struct.Struct("<IIIBxH"), 2: struct.Struct("<IBxHQQ")}
-_SYMBOL_FIELDS = {
-    number: np.dtype({"names": ["name", "info", "section", "value", "size"], "formats": formats, "offsets": offsets})
-    for number, formats, offsets in (
-        (1, ["<u4", "u1", "<u2", "<u4", "<u4"], [0, 12, 14, 4, 8]),
-        (2, ["<u4", "u1", "<u2", "<u8", "<u8"], [0, 4, 6, 8, 16]),
-    )
-}
+_SYMBOL_BYTES = {1: 16, 2: 24}
+_SYMBOL_INFOS = {1: slice(12, None, 16), 2: slice(4, None, 24)}
 _NOTE = struct.Struct("<III")
+_NOTE_BYTES = _NOTE.size
 _DYNAMIC = struct.Struct("<qQ")
 
 # Fields of a section's tuple.
 NAME, TYPE, FLAGS, ADDRESS, OFFSET, SIZE, LINK = range(7)
 _TYPE_OF = itemgetter(TYPE)
 SectionTuple = tuple[int, ...]
-# A symbol: offset of its name, st_info, section index, value, size.
-SymbolTuple = tuple[int, int, int, int, int]
 
 
 class Section(NamedTuple):
@@ -61,6 +54,17 @@ class Symbol(NamedTuple):
     section: int
     value: int
     size: int
+
+
+class Symbols(msgspec.Struct, gc=False):
+    """A symbol table as columns, which decode only the items that are asked for."""
+
+    name: memoryview  # offsets into `strings`
+    info: bytes
+    section: Sequence[int]
+    value: memoryview
+    size: memoryview
+    strings: bytes
 
 
 def is_device_image(head: bytes) -> bool:
@@ -120,7 +124,7 @@ class Elf:
         if dynamic and self._class == 2 and self.machine == EM_AMDGPU:
             tags = dict(self._records(_DYNAMIC, dynamic[0], dynamic[1] // _DYNAMIC.size, "the dynamic segment"))
             if tags.keys() >= {_DT_SYMTAB, _DT_STRTAB, _DT_STRSZ}:
-                size = self._count_dynamic_symbols(tags) * _SYMBOL[2].size
+                size = self._count_dynamic_symbols(tags) * _SYMBOL_BYTES[2]
                 symbols = (0, SHT_DYNSYM, 0, 0, self._offset_of(tags[_DT_SYMTAB]), size, len(self.table) + 1)
                 self.table += [symbols, (0, SHT_STRTAB, 0, 0, self._offset_of(tags[_DT_STRTAB]), tags[_DT_STRSZ], 0)]
         return self.table
@@ -129,7 +133,7 @@ class Elf:
         if _DT_HASH in tags:  # nchain
             return int.from_bytes(self.span.read(self._offset_of(tags[_DT_HASH]) + 4, 4, "the hash table"), "little")
         following = (tags[tag] for tag in (_DT_GNU_HASH, _DT_STRTAB) if tags.get(tag, 0) > tags[_DT_SYMTAB])
-        return (min(following, default=tags[_DT_SYMTAB]) - tags[_DT_SYMTAB]) // _SYMBOL[2].size
+        return (min(following, default=tags[_DT_SYMTAB]) - tags[_DT_SYMTAB]) // _SYMBOL_BYTES[2]
 
     def _section_at(self, address: int) -> int:
         loaded = (
@@ -171,60 +175,54 @@ class Elf:
 
     def notes(self) -> Iterator[tuple[bytes, int, memoryview]]:
         """Yield owner, type and data of each note. AMD pads both to 4 bytes, in ELF64 too."""
-        for section in self.table:
-            if section[TYPE] != SHT_NOTE:
-                continue
-            data = self.span.read(section[OFFSET], section[SIZE], "the note section")
-            at = 0
-            while at + _NOTE.size <= len(data):
+        index = -1
+        for _ in range(self._types.count(SHT_NOTE)):
+            index = self._types.index(SHT_NOTE, index + 1)
+            offset, length = self.table[index][OFFSET:LINK]
+            data, at = self.span.read(offset, length, "the note section"), 0
+            while at + _NOTE_BYTES <= length:
                 name_size, size, kind = _NOTE.unpack_from(data, at)
-                start = at + _NOTE.size + (name_size + 3 & ~3)
-                if start + size > len(data):
-                    raise FormatError(f"the note at offset {section[OFFSET] + at:,} runs past the end of its section")
-                owner = data[at + _NOTE.size : start].rstrip(b"\0")
+                start = at + _NOTE_BYTES + (name_size + 3 & ~3)
+                if start + size > length:
+                    raise FormatError(f"the note at offset {offset + at:,} runs past the end of its section")
+                owner = data[at + _NOTE_BYTES : start].rstrip(b"\0")
                 yield owner, kind, memoryview(data)[start : start + size]
                 at = start + (size + 3 & ~3)
 
-    def symbol_table(self, *preferred: int) -> tuple[list[SymbolTuple], bytes]:
-        """Return the symbols and the strings of the first table present among these section types."""
-        data, names = self._raw_symbol_table(preferred)
-        symbols: list[Any] = list(_SYMBOL[self._class].iter_unpack(data))
-        if self._class == 1:
-            symbols = [(name, info, index, value, size) for name, value, size, info, index in symbols]
-        if not self.has_section_headers:
-            symbols = [
-                (name, info, self._section_at(value) if 0 < index < SHN_LORESERVE else index, value, size)
-                for name, info, index, value, size in symbols
-            ]
-        return symbols, names
-
-    def symbol_array(self, *preferred: int) -> tuple[np.ndarray, bytes]:
-        """Like `symbol_table`, but as a structured array, with section numbers as they are stored."""
-        data, names = self._raw_symbol_table(preferred)
-        return np.frombuffer(data, _SYMBOL_FIELDS[self._class]), names
-
-    def _raw_symbol_table(self, preferred: tuple[int, ...]) -> tuple[bytes, bytes]:
+    def symbol_table(self, *preferred: int) -> Symbols:
+        """Return the first table present among these section types."""
         data, link = self._packed_symbols(preferred)
-        return data, b"" if link is None else self._contents(link, "the symbol names")
+        strings = b"" if link is None else self._contents(link, "the symbol names")
+        view, infos = memoryview(data), data[_SYMBOL_INFOS[self._class]]
+        halves, words = view.cast("H"), view.cast("I")
+        if self.is_32_bit:
+            table = Symbols(words[::4], infos, halves[7::8], words[1::4], words[2::4], strings)
+        else:
+            longs = view.cast("Q")
+            table = Symbols(words[::6], infos, halves[3::12], longs[1::3], longs[2::3], strings)
+        if not self.has_section_headers:
+            stored = zip(table.section, table.value, strict=True)
+            table.section = [self._section_at(value) if 0 < index < SHN_LORESERVE else index for index, value in stored]
+        return table
 
     def _packed_symbols(self, preferred: tuple[int, ...]) -> tuple[bytes, int | None]:
         for kind in preferred:
             if kind in self._types:
                 section = self.table[self._types.index(kind)]
-                size = section[SIZE] - section[SIZE] % _SYMBOL[self._class].size
+                size = section[SIZE] - section[SIZE] % _SYMBOL_BYTES[self._class]
                 return self.span.read(section[OFFSET], size, "the symbol table"), section[LINK]
         return b"", None
 
     def symbols(self) -> list[Symbol]:
         """Return every symbol with its name, from the fuller table."""
-        symbols, names = self.symbol_table(SHT_SYMTAB, SHT_DYNSYM)
-        return [Symbol(c_string(names, at), info & 15, *rest) for at, info, *rest in symbols]
+        table = self.symbol_table(SHT_SYMTAB, SHT_DYNSYM)
+        rows = zip(table.name, table.info, table.section, table.value, table.size, strict=True)
+        return [Symbol(c_string(table.strings, at), info & 15, *rest) for at, info, *rest in rows]
 
     def count_functions(self) -> int:
         """Count the function symbols of the fuller table, without reading a name."""
         data, _ = self._packed_symbols((SHT_SYMTAB, SHT_DYNSYM))
-        infos = data[4::24] if self._class == 2 else data[12::16]
-        return infos.translate(_TYPE_OF_INFO).count(STT_FUNC)
+        return data[_SYMBOL_INFOS[self._class]].translate(_TYPE_OF_INFO).count(STT_FUNC)
 
 
 _TYPE_OF_INFO = bytes(info & 15 for info in range(256))

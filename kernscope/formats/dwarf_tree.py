@@ -152,12 +152,12 @@ def _read_sections(image: elf.Elf) -> dict[str, bytes]:
     found = {section.name: section for section in image.sections()}  # type units come first, and so are left out
     sections = {name: _unpacked(image, found[f".debug_{name}"]) for name in _SECTIONS if f".debug_{name}" in found}
     relocated = [name for name in ("info", "str_offsets") if name in sections and f".rela.debug_{name}" in found]
-    symbols = image.symbol_table(elf.SHT_SYMTAB)[0] if relocated else []
+    values = image.symbol_table(elf.SHT_SYMTAB).value if relocated else []
     for name in relocated:
         data = bytearray(sections[name])
         for at, kind, symbol, addend in _RELA.iter_unpack(_unpacked(image, found[f".rela.debug_{name}"])):
             if (width := _RELOCATED_BYTES.get(kind)) and at + width <= len(data):
-                data[at : at + width] = ((symbols[symbol][3] + addend) % 256**width).to_bytes(width, "little")
+                data[at : at + width] = ((values[symbol] + addend) % 256**width).to_bytes(width, "little")
         sections[name] = bytes(data)
     return sections
 

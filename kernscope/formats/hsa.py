@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 import msgspec
 
@@ -13,7 +13,7 @@ from kernscope.formats.records import UNSTATED, CodeObject, Kernel
 
 OS_ABI = 64
 NOTE = (b"AMDGPU", 32)
-_SYMBOL_OF, _NAME_OF = attrgetter("symbol"), itemgetter(0)
+_SYMBOL_OF = attrgetter("symbol")
 
 
 class _Metadata(msgspec.Struct):
@@ -37,27 +37,28 @@ def read(image: elf.Elf, code: CodeObject) -> Iterator[int]:
     for owner, kind, note in image.notes():  # a link of several objects keeps the note of each
         if (owner, kind) == NOTE:
             code.kernels += decode_metadata(note)
-    symbols, strings = image.symbol_table(elf.SHT_DYNSYM, elf.SHT_SYMTAB)
+    symbols = image.symbol_table(elf.SHT_DYNSYM, elf.SHT_SYMTAB)
     has_note = bool(code.kernels)
     if not has_note:
-        defined = sorted((s[2:4], name) for s in symbols if s[2] and (name := c_string(strings, s[0])).endswith(".kd"))
-        code.kernels = [Kernel(name) for name in dict.fromkeys(name for _, name in defined)]
-    places, problems = _locate(_Names(list(map(_SYMBOL_OF, code.kernels)), strings, list(map(_NAME_OF, symbols))))
+        rows = zip(symbols.section, symbols.value, (c_string(symbols.strings, at) for at in symbols.name), strict=True)
+        defined = sorted(row for row in rows if row[0] and row[2].endswith(".kd"))
+        code.kernels = [Kernel(name) for name in dict.fromkeys(name for _, _, name in defined)]
+    places, problems = _locate(_Names(symbols.strings, symbols.name.tolist(), list(map(_SYMBOL_OF, code.kernels))))
     code.problems += problems
     if places:
         _add_descriptors(image, code.kernels, symbols, places)
     if not has_note:
         for kernel in code.kernels:
             descriptor.fill_unstated(kernel, code)
-    return (symbols[function][3] for _, _, function in places if function)
+    return (symbols.value[function] for _, _, function in places if function)
 
 
 class _Names(msgspec.Struct, gc=False):
     """The kernels' symbols, and the symbol table's. Megabytes of them are far quicker to compare than to hash."""
 
-    kernels: list[str]
     strings: bytes
     offsets: list[int]
+    kernels: list[str]
 
     def __hash__(self) -> int:
         return len(self.strings)
@@ -67,7 +68,7 @@ class _Names(msgspec.Struct, gc=False):
 _Place = tuple[int, int, int]
 
 
-@lru_cache(maxsize=1)  # the code objects of one bundle nearly always have the same names in the same order
+@lru_cache(maxsize=3)  # the code objects of one bundle nearly always have the same names, in a few orders
 def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
     """Return the places of the kernels that have a descriptor, and a problem for each that has none."""
     strings = names.strings
@@ -82,20 +83,19 @@ def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
     return places, problems
 
 
-def _add_descriptors(
-    image: elf.Elf, kernels: list[Kernel], symbols: list[elf.SymbolTuple], places: list[_Place]
-) -> None:
+def _add_descriptors(image: elf.Elf, kernels: list[Kernel], symbols: elf.Symbols, places: list[_Place]) -> None:
     """Give each kernel its descriptor and the size of its code, with one read."""
+    sections, values, sizes = symbols.section, symbols.value, symbols.size
     offsets, current, shift = [], -1, 0
     for _, own, _ in places:
-        _, _, section, value, _ = symbols[own]
-        if section != current:
-            current, shift = section, image.file_offset(section, 0)
-        offsets.append(value + shift)
+        if sections[own] != current:
+            current = sections[own]
+            shift = image.file_offset(current, 0)
+        offsets.append(values[own] + shift)
     low, size = min(offsets), descriptor.SIZE
     data = image.span.read(low, max(offsets) + size - low, "the kernel descriptors")
     for at, (row, _, function) in zip(offsets, places, strict=True):
         at -= low
         kernel = kernels[row]
         kernel.descriptor = data[at : at + size]
-        kernel.code_bytes = symbols[function][4] & 0xFFFFFFFF or UNSTATED  # hand-written code leaves it 0
+        kernel.code_bytes = sizes[function] & 0xFFFFFFFF or UNSTATED  # hand-written code leaves it 0

@@ -1,6 +1,6 @@
 """What a symbol table adds to any ABI's kernels: the other functions, and LDS that the linker has yet to place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,21 +14,23 @@ _FEW = 32  # lengths of names: trying more costs as much as decoding them all
 
 def add(image: elf.Elf, code: CodeObject, kernel_addresses: Iterable[int]) -> None:
     """Most symbols are the kernels' own, so they are sifted before their long names are decoded."""
-    table, names = image.symbol_array(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
-    is_absolute, is_lds = table["section"] == elf.SHN_ABS, table["section"] == _SHN_AMDGPU_LDS
-    code.lds_symbols += [
-        LdsSymbol(c_string(names, at), size, value) for at, _, _, value, size in table[is_lds].tolist()
-    ]
+    table = image.symbol_table(elf.SHT_SYMTAB, elf.SHT_DYNSYM)
+    offsets, sections, values = map(np.asarray, (table.name, table.section, table.value))
+    is_absolute, is_lds = sections == elf.SHN_ABS, sections == _SHN_AMDGPU_LDS
 
-    is_function = (table["info"] & 15 == elf.STT_FUNC) & (table["section"] > 0) & ~is_absolute & ~is_lds
+    def named(chosen: np.ndarray) -> Iterator[tuple[str, int]]:
+        return ((c_string(table.strings, table.name[row]), row) for row in np.flatnonzero(chosen).tolist())
+
+    code.lds_symbols += [LdsSymbol(name, table.size[row], table.value[row]) for name, row in named(is_lds)]
+
+    is_function = (np.frombuffer(table.info, np.uint8) & 15 == elf.STT_FUNC) & (sections > 0) & ~is_absolute & ~is_lds
     if code.format == "linked":  # before that, addresses count from each section's start
         taken = set(kernel_addresses)
-        is_function[is_function] = [address not in taken for address in table["value"][is_function].tolist()]
+        is_function[is_function] = [address not in taken for address in values[is_function].tolist()]
     known = {kernel.symbol for kernel in code.kernels}
-    named = ((c_string(names, at), size) for at, _, _, _, size in table[is_function].tolist())
-    sizes = {name: size for name, size in named if known.isdisjoint((name, f"{name}.kd"))}
+    sizes = {name: table.size[row] for name, row in named(is_function) if known.isdisjoint((name, f"{name}.kd"))}
     described = {function.symbol: function for function in code.functions}
-    figures = _figures(table["name"][is_absolute], table["value"][is_absolute], names, sizes)
+    figures = _figures(offsets[is_absolute], values[is_absolute], table.strings, sizes)
     for name, size in sizes.items():
         if name not in described:
             code.functions.append(_function(name, figures))

@@ -117,7 +117,7 @@ def _why_nothing(given: Inputs, wanted: Sequence[Target], harvest: Harvest) -> s
     causes += [_sentence(item.source.name, str(item.place), item.code.problems[0]) for item in harvest.found[:1]]
     what = listing(given.names, 3)
     if harvest.passed_over:
-        asked, present = listing([str(target) for target in wanted]), listing(sorted(harvest.passed_over), 40)
+        asked, present = listing([str(target) for target in wanted]), listing(sorted(set(harvest.passed_over)), 40)
         causes.insert(0, f"{what}: no code for {asked}, only for {present}.")
     if causes:
         return " ".join(causes[:3]) + (f" There are {len(causes) - 3:,} more problems." if len(causes) > 3 else "")

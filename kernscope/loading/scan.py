@@ -1,10 +1,10 @@
 """Run containers and formats over files. A batch's result is plain records, so it can come from another process."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 
 import msgspec
 from msgspec import Raw
+from msgspec.structs import astuple
 
 from kernscope import formats
 from kernscope.analysis import batches
@@ -15,13 +15,13 @@ from kernscope.binary.span import Span
 from kernscope.containers import identify
 from kernscope.containers.member import Damage, Reference
 from kernscope.containers.source import Source
-from kernscope.containers.walk import READ_ERRORS, Leaf, Place, Walk, cause
+from kernscope.containers.walk import READ_ERRORS, TOP, Leaf, Place, Walk, cause
 from kernscope.errors import FileChangedError
 from kernscope.formats.records import UNRECORDED_ARGS, CodeObject
 from kernscope.hardware import targets
 from kernscope.hardware.targets import Target
 from kernscope.loading.files import Input
-from kernscope.loading.side_files import SideFiles
+from kernscope.loading.side_files import SideFiles, may_have_side_file
 
 _READ_AHEAD = 16  # small files: parsing is a tenth quicker without system calls in between
 _BATCH = 32  # kernels: fewer are not worth a batch of their own
@@ -31,13 +31,18 @@ class Harvest(msgspec.Struct):
     found: list[Found] = []
     problems: list[Problem] = []
     references: list[tuple[Source, Place, Reference]] = []
-    passed_over: set[str] = set()  # targets that were present but not wanted
+    passed_over: list[str] = []  # the target of each code object that was not wanted
 
     def extend(self, other: "Harvest") -> None:
-        self.found += other.found
-        self.problems += other.problems
-        self.references += other.references
-        self.passed_over |= other.passed_over
+        for own, more in zip(astuple(self), astuple(other), strict=True):
+            own += more
+
+    def mark(self) -> tuple[int, ...]:
+        return len(self.found), len(self.problems), len(self.references), len(self.passed_over)
+
+    def go_back(self, mark: tuple[int, ...]) -> None:
+        for own, length in zip(astuple(self), mark, strict=True):
+            del own[length:]
 
 
 def scan(
@@ -50,79 +55,92 @@ def scan(
 
     `announce` hears most symbols as they are found, some more than once.
     """
-    scanner, harvest = Scanner(wanted, announce), Harvest()
+    scanner = Scanner(Harvest(), wanted, report, announce)
     for start in range(0, len(inputs), _READ_AHEAD):
+        report(start)
         group = inputs[start : start + _READ_AHEAD]
-        for number, (item, whole) in enumerate([(item, item.source.read_if_small()) for item in group], start):
-            report(number)
-            harvest.extend(scanner.read(item, whole, lambda share, done=number: report(done + share)))  # type: ignore[misc]
-    return harvest
+        for item, whole in zip(group, [item.source.read_if_small() for item in group], strict=True):
+            scanner.read(item, whole)
+    return scanner.harvest
 
 
 class Scanner:
-    """Reads files, and keeps one copy of each symbol and each argument layout."""
+    """Reads files into a harvest, and keeps one copy of each symbol and each argument layout."""
 
-    def __init__(self, wanted: Sequence[Target], announce: Callable[[list[str]], None] = lambda symbols: None) -> None:
-        self._wanted, self._announce = wanted, announce
+    def __init__(
+        self,
+        harvest: Harvest,
+        wanted: Sequence[Target],
+        report: Callable[[float], None] = lambda files: None,
+        announce: Callable[[list[str]], None] = lambda symbols: None,
+    ) -> None:
+        self.harvest, self._wanted, self._report, self._announce = harvest, wanted, report, announce
+        self._done = 0  # files
         self._layouts: dict[bytes, Raw] = {}
         self._layout = UNRECORDED_ARGS  # the last that was looked up
         self._symbols: dict[str, tuple[str, Raw]] = {}
         self._last_symbols: list[str] = []  # of the last batch, as read
         self._last: tuple[list[str], list[Raw]] = ([], [])  # its shared symbols and layouts
 
-    def read(
-        self,
-        item: Input,
-        whole: Span | None = None,
-        report: Callable[[float], None] = lambda share: None,
-        only: Callable[[Place], bool] | None = None,
-    ) -> Harvest:
+    def read(self, item: Input, whole: Span | None = None, only: Callable[[Place], bool] | None = None) -> None:
         """Read a file, or `only` some members, from `whole` if given. Of one that changes meanwhile, nothing stays."""
-        source, harvest, side_files = item.source, Harvest(), SideFiles(item)
+        mark = self.harvest.mark()
         try:
-            with nullcontext(whole) if whole else source.open() as span:
-                for place, part in Walk(span, only):
-                    if isinstance(part, Leaf):
-                        side_files.offer(place, part.span, self._read_leaf(item, place, part, harvest))
-                        if place.route and part.span.stream is span.stream:
-                            report(part.span.start / span.size)
-                    elif isinstance(part, Damage):
-                        harvest.problems.append(Problem(source.name, str(place), part.message))
-                    else:
-                        harvest.references.append((source, place, part))
-                if item.is_named and harvest == _NOTHING:
-                    message = f"holds no AMD GPU code: it is {identify.describe(span)}"
-                    harvest.problems.append(Problem(source.name, "", message))
-        except FileChangedError:
-            return Harvest(problems=[Problem(source.name, "", "changed while it was being read: load it again")])
-        except READ_ERRORS as error:
-            return Harvest(problems=[Problem(source.name, "", cause(error))])
-        side_files.complete()
-        return harvest
+            if whole:
+                self._read_span(item, whole, only, mark)
+            else:
+                self._report(self._done)
+                with item.source.open() as span:
+                    self._read_span(item, span, only, mark)
+        except (FileChangedError, *READ_ERRORS) as error:
+            self.harvest.go_back(mark)
+            has_changed = isinstance(error, FileChangedError)
+            self._complain(item, TOP, "changed while it was being read: load it again" if has_changed else cause(error))
+        self._done += 1
 
-    def _read_leaf(self, item: Input, place: Place, leaf: Leaf, harvest: Harvest) -> list[CodeObject]:
-        source = item.source
+    def _read_span(self, item: Input, span: Span, only: Callable[[Place], bool] | None, mark: tuple[int, ...]) -> None:
+        side_files = None
+        for place, part in Walk(span, only):
+            if isinstance(part, Leaf):
+                objects = self._read_leaf(item, place, part)
+                if place.route or may_have_side_file(item.source.path):
+                    side_files = side_files or SideFiles(item)
+                    side_files.offer(place, part.span, objects)
+                if place.route and part.span.stream is span.stream:
+                    self._report(self._done + part.span.start / span.size)
+            elif isinstance(part, Damage):
+                self._complain(item, place, part.message)
+            else:
+                self.harvest.references.append((item.source, place, part))
+        if side_files:
+            side_files.complete()
+        if item.is_named and self.harvest.mark() == mark:
+            self._complain(item, TOP, f"holds no AMD GPU code: it is {identify.describe(span)}")
+
+    def _read_leaf(self, item: Input, place: Place, leaf: Leaf) -> list[CodeObject]:
         try:
             objects = formats.read(leaf.span, leaf.head, self._wanted)
         except READ_ERRORS as error:
             if self._is_wanted(targets.from_text(place.target)):
-                harvest.problems.append(Problem(source.name, str(place), cause(error)))
+                self._complain(item, place, cause(error))
             return []
         if place.is_code and not objects:
-            message = f"should be a code object, but is {identify.describe(leaf.span)}"
-            harvest.problems.append(Problem(source.name, str(place), message))
+            self._complain(item, place, f"should be a code object, but is {identify.describe(leaf.span)}")
         for code in objects:
             if code.abi is None and not code.kernels and code.format in ("bitcode", "spirv"):
                 if not (place.is_code or (item.is_named and not place.route)):
                     continue  # any compiler's, for any machine
                 code.target = code.target or targets.from_text(place.target)
-            if not self._is_wanted(code.target):
-                harvest.passed_over.add(str(code.target))
+            if self._wanted and not self._is_wanted(code.target):
+                self.harvest.passed_over.append(str(code.target))
                 continue
             offset = leaf.span.start if place.stored_share is None else None
             size = leaf.span.size // len(objects)
-            harvest.found.append(Found(source, place, offset, size, code, self._keep(code, place)))
+            self.harvest.found.append(Found(item.source, place, offset, size, code, self._keep(code, place)))
         return objects
+
+    def _complain(self, item: Input, place: Place, message: str) -> None:
+        self.harvest.problems.append(Problem(item.source.name, str(place), message))
 
     def _is_wanted(self, target: Target | None) -> bool:
         return not self._wanted or target is None or any(choice.admits(target) for choice in self._wanted)
@@ -151,6 +169,3 @@ class Scanner:
                 self._layout = self._layouts.get(data) or self._layouts.setdefault(data, Raw(data))
             known = self._symbols[symbol] = (known[0] if known else symbol.removesuffix(".kd"), self._layout)
         return known
-
-
-_NOTHING = Harvest()

@@ -15,6 +15,11 @@ _UNKNOWN = "so its dynamic LDS is unknown and its occupancy may be too high. Giv
 _Side = triton.Launch | str | None  # the string says why it is unusable
 
 
+def may_have_side_file(name: str) -> bool:
+    """What has no name may be a compiled Triton kernel, which brings its launch along."""
+    return not name or name.endswith(triton.SUFFIXES)
+
+
 class SideFiles:
     """For one input. In an archive, a side file may come before or after its kernel, so `complete` comes last."""
 
@@ -28,7 +33,7 @@ class SideFiles:
         name = str(place) if place.route else self._item.source.path
         if place.route and name.endswith(".json"):
             self._members[name] = _read(span)
-        elif not name or name.endswith(triton.SUFFIXES):
+        elif may_have_side_file(name):
             for code in objects:
                 if len(code.kernels) == 1 and code.abi == "hsa":
                     side = f"{os.path.splitext(name)[0]}.json" if name else None

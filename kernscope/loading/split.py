@@ -31,11 +31,11 @@ def follow(harvest: Harvest, inputs: Sequence[Input], wanted: Sequence[Target]) 
         for path in paths:
             keys_in[path].add(reference.key)
         searches.append((source, place, reference.key, patterns, paths))
-    scanner = Scanner(wanted)
+    scanner = Scanner(harvest, wanted)
     for path, keys in keys_in.items():
         if path not in read:
             item = Input(Source(printable_path(path), path), is_named=False)
-            harvest.extend(scanner.read(item, only=lambda place, keys=keys: _library_of(place) in keys))  # type: ignore[misc]
+            scanner.read(item, only=lambda place, keys=keys: _library_of(place) in keys)  # type: ignore[misc]
     present = {_library_of(item.place) for item in harvest.found}
     for source, place, key, patterns, paths in searches:
         if key not in present and not (paths and harvest.passed_over):

@@ -14,7 +14,7 @@ from kernscope.text import clip
 
 
 def build(
-    found: list[Found], problems: list[Problem], passed_over: set[str], naming: Naming
+    found: list[Found], problems: list[Problem], passed_over: list[str], naming: Naming
 ) -> tuple[Contents, pd.DataFrame]:
     """Return the contents, and the table of all kernels."""
     counts = [item.count_kernels() for item in found]
