@@ -220,7 +220,7 @@ class Library:
 
     @property
     def _is_selection(self) -> bool:
-        return len(self._kernels) < len(self._contents.descriptors)
+        return len(self._kernels) < len(self._contents.layout_of)
 
     def _hand_out(self, table: pd.DataFrame) -> pd.DataFrame:
         return frames.hand_out(frames.without_unused_categories(table) if self._is_selection else table)

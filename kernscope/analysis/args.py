@@ -19,17 +19,10 @@ def table(contents: Contents, kernels: pd.DataFrame) -> pd.DataFrame:
     distinct = _distinct_rows(layouts)
     lengths = np.array([len(layout) for layout in layouts], np.intp)
     counts = lengths[layout_of]
-    rows = _expand(lengths, layout_of)
+    rows = frames.expand(lengths, layout_of)
     data = {str(name): values.array.take(rows) for name, values in distinct.items()}
     types = _types(kernels["signature"].array, layouts, layout_of)
     return frames.table(columns.ARGS, data | {"kernel": np.repeat(labels, counts), "type": types})
-
-
-def _expand(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Given runs of these lengths laid end to end, return the indices of the chosen runs' items."""
-    counts = lengths[chosen]
-    starts = (np.cumsum(lengths) - lengths)[chosen]
-    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
 
 def _types(signatures: pd.Categorical, layouts: list[tuple[Arg, ...]], layout_of: np.ndarray) -> pd.Categorical:
@@ -39,7 +32,7 @@ def _types(signatures: pd.Categorical, layouts: list[tuple[Arg, ...]], layout_of
     pairs, pair_of = np.unique(list_of[signature_of] << 32 | layout_of, return_inverse=True)
     types = [arg_types.line_up(lists[pair >> 32], layouts[pair & 0xFFFFFFFF]) for pair in pairs.tolist()]
     lengths = np.array([len(names) for names in types], np.intp)
-    return frames.texts(list(chain.from_iterable(types)), _expand(lengths, pair_of))
+    return frames.texts(list(chain.from_iterable(types)), frames.expand(lengths, pair_of))
 
 
 def _distinct_rows(layouts: list[tuple[Arg, ...]]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernscope.analysis import code_objects
+from kernscope.analysis.batches import Descriptors
 from kernscope.analysis.code_objects import Found
 from kernscope.formats.records import Arg
 
@@ -25,7 +26,7 @@ class Contents:
     kernel_counts: list[int]  # by the code object's label
     layouts: list[tuple[Arg, ...] | None]  # the distinct ones; None where the format has no record
     layout_of: np.ndarray  # by the kernel's label: an index into `layouts`
-    descriptors: list[bytes]  # by the kernel's label; empty where there is none
+    descriptors: Descriptors  # by the kernel's label
     passed_over: frozenset[str]  # the targets that `arch=` left out
 
     @cached_property

@@ -30,16 +30,16 @@ FROM_KERNELS = ("name", "arch", "allocated_vgprs", "allocated_sgprs", "wave_size
 
 def table(contents: Contents, kernels: pd.DataFrame) -> pd.DataFrame:
     """Return a column for each field, NA where a row's processor or kind of record lacks it."""
-    kernels = kernels[np.array([bool(contents.descriptors[label]) for label in kernels.index.tolist()], bool)]
-    records = [contents.descriptors[label] for label in kernels.index.tolist()]
-    sizes = np.fromiter(map(len, records), np.int64, len(records))
+    kernels = kernels[contents.descriptors.sizes[kernels.index] > 0]
+    labels = kernels.index.to_numpy()
+    sizes = contents.descriptors.sizes[labels]
     arch = kernels["arch"].array
     processors = [*map(PROCESSORS.get, arch.categories), None]
     data = {}
     for size, (_, fields) in KINDS.items():
         if size != descriptor.SIZE and size not in sizes:
             continue
-        raw = np.array(records, f"S{size}").view(np.uint8).reshape(-1, size)
+        raw = contents.descriptors.as_array(size, labels)
         for field in fields:
             has_field = np.array([bool(descriptor.fields_for((field,), processor)) for processor in processors])
             rows = (sizes == size) & has_field[arch.codes]

@@ -44,6 +44,13 @@ def factorize(values: Iterable[_Key]) -> tuple[np.ndarray, list[_Key]]:
     return np.fromiter(map(code_of.__getitem__, values), np.intp, len(values)), distinct
 
 
+def expand(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Given runs of these lengths laid end to end, return the indices of the chosen runs' items."""
+    counts = lengths[chosen]
+    starts = (np.cumsum(lengths) - lengths)[chosen]
+    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+
 def texts(values: Sequence[str | None], take: np.ndarray | None = None) -> pd.Categorical:
     """Return a categorical column with sorted categories, of `values` or of `values[take]`."""
     distinct = dict.fromkeys(values)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import zip_longest
 
-from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal, split_groups, split_list
+from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal_all, split_groups, split_list
 
 GAP = "…"
 _ROOMY = 36  # characters: arguments that differ are all shown if they fit in this
@@ -26,7 +26,7 @@ def display_names(signatures: Sequence[str]) -> tuple[list[str], list[str]]:
 def names_from(parts: Sequence[Parts]) -> tuple[list[str], list[str]]:
     """Like `display_names`, for signatures that are already taken apart."""
     names = [part.base_name for part in parts]
-    base_names = [reveal(name) for name in names]
+    base_names = reveal_all(names)
     for siblings in _groups(names):
         shown = _tell_lists_apart([parts[i].template_args for i in siblings], 0)
         for index, arguments in zip(siblings, _tightened(shown), strict=True):
@@ -35,7 +35,7 @@ def names_from(parts: Sequence[Parts]) -> tuple[list[str], list[str]]:
     for twins in _groups(names):
         for index, name in zip(twins, _tell_twins_apart(names[twins[0]], [parts[i] for i in twins]), strict=True):
             names[index] = name
-    names = [reveal(name) for name in names]
+    names = reveal_all(names)
     while len(set(names)) < len(names):
         for twins in _groups(names):
             for number, index in enumerate(twins, 1):

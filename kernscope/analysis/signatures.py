@@ -74,10 +74,16 @@ def _parts(qualified: str, template_args: list[str], rest: str) -> Parts:
 
 def reveal(text: str) -> str:
     """Undo the disguise of `parse`."""
-    if not text.isascii():
-        for disguised, plain in _REVEAL:
-            text = text.replace(disguised, plain)
-    return text
+    return text if text.isascii() else reveal_all([text])[0]
+
+
+def reveal_all(texts: list[str]) -> list[str]:
+    """Return a new list, with each text revealed."""
+    joined, texts = "".join(texts), list(texts)
+    for disguised, plain in _REVEAL:
+        if disguised in joined:
+            texts = [text.replace(disguised, plain) for text in texts]
+    return texts
 
 
 def split_list(text: str) -> list[str]:

@@ -10,12 +10,12 @@ from msgspec import Raw
 
 from kernscope import columns
 from kernscope.analysis import frames, launches, occupancy, segment
-from kernscope.analysis.batches import Batch
+from kernscope.analysis.batches import Joined
 from kernscope.analysis.naming import NAME_COLUMNS, Names, Naming
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
 from kernscope.formats.descriptor import FIELD
-from kernscope.formats.records import FIGURES, Arg, Extra, decode_args
+from kernscope.formats.records import Arg, Extra, decode_args
 from kernscope.hardware.occupancy import SGPR_STEP
 from kernscope.hardware.processors import PROCESSORS, Processor
 
@@ -24,40 +24,37 @@ class KernelTable:
     """The table, what stays behind it, and the faults found on the way, by row."""
 
     def __init__(
-        self, kernels: Batch, code_object: np.ndarray, origins: dict[str, pd.Categorical], naming: Naming
+        self, kernels: Joined, code_object: np.ndarray, origins: dict[str, pd.Categorical], naming: Naming
     ) -> None:
         self.faults: list[tuple[int, str]] = []
-        codes, symbols = frames.factorize(kernels.symbol)
+        codes, symbols = kernels.symbol_of, kernels.symbols
         naming.ask(symbols)  # goes on meanwhile, so names come last
-        self.descriptors = kernels.descriptor
+        self.descriptors, self.layout_of = kernels.descriptors, kernels.layout_of
         self._text: dict[str, Any] = {name: column.take(code_object) for name, column in origins.items()}
         # Figures are plain arrays until the end, with -1 for unknown.
-        self._figures = dict(zip(FIGURES, kernels.figures, strict=True))
-        self._add_extras(kernels.required_size, kernels.extra)
-        self._add_layouts(kernels.args)
+        self._figures = kernels.figures
+        self._add_extras(kernels.required_sizes, kernels.extras)
+        self._add_layouts(kernels.layouts)
         self._add_allocations()
         # The symbols hold the places of the other names.
         self._text |= dict.fromkeys(("symbol", *NAME_COLUMNS), frames.texts(symbols, codes))
         self.frame = self._assemble(code_object)
         self._add_names(codes, naming.answer())
 
-    def _add_extras(self, required_sizes: list[tuple[int, ...] | None], each_extra: list[Extra | None]) -> None:
-        count = len(each_extra)
-        self._figures["required_workgroup_size"] = np.full(count, -1)
-        if any(required_sizes):
-            codes, distinct = frames.factorize(required_sizes)
-            shapes = [shape if shape and 0 < math.prod(shape) < 1 << 32 else None for shape in distinct]
-            self._figures["required_workgroup_size"] = np.array([math.prod(s) if s else -1 for s in shapes])[codes]
-            spelled = [launches.shape_of(shape) if shape else None for shape in shapes]
-            self._text["required_workgroup_shape"] = frames.texts(spelled, codes)
+    def _add_extras(self, required_sizes: list[tuple[int, tuple[int, ...]]], extras: list[tuple[int, Extra]]) -> None:
+        count = len(self.layout_of)
+        shape_of, shapes = _sparse_codes(count, required_sizes)
+        usable = [shape if shape and 0 < math.prod(shape) < 1 << 32 else None for shape in shapes]
+        self._figures["required_workgroup_size"] = np.array([math.prod(s) if s else -1 for s in usable])[shape_of]
+        if required_sizes:
+            spelled = [launches.shape_of(shape) if shape else None for shape in usable]
+            self._text["required_workgroup_shape"] = frames.texts(spelled, shape_of)
         self._figures["max_workgroup_size"][self._figures["max_workgroup_size"] == 0] = -1
-        extras = [(i, extra) for i, extra in enumerate(each_extra) if extra]
         for name in Extra.__struct_fields__:
             stated = [(i, value) for i, extra in extras if (value := getattr(extra, name)) is not None]
             if name == "stage":
-                codes, stages = frames.factorize(value for _, value in stated)
-                rows = _scatter(count, list(zip((i for i, _ in stated), codes, strict=True)))
-                self._text[name] = frames.texts([*stages, None], rows)
+                stage_of, stages = _sparse_codes(count, stated)
+                self._text[name] = frames.texts(stages, stage_of)
             elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
                 self._figures[name] = _scatter(count, stated)
 
@@ -69,13 +66,10 @@ class KernelTable:
             self._fault(rows, lambda row: "its name is too long or too deeply nested to demangle")
 
     def _add_layouts(self, raws: list[Raw]) -> None:
-        self.layout_of, distinct = pd.factorize(np.fromiter(map(id, raws), np.int64, len(raws)))
-        rows = np.empty(len(distinct), np.intp)
-        rows[self.layout_of] = np.arange(len(raws))
         self.layouts: list[tuple[Arg, ...] | None] = []
-        for index, row in enumerate(rows):
+        for index, raw in enumerate(raws):
             try:
-                self.layouts.append(decode_args(raws[row]))
+                self.layouts.append(decode_args(raw))
             except READ_ERRORS as error:
                 self.layouts.append(None)
                 message = f"its arguments cannot be read: {cause(error)}"
@@ -99,8 +93,7 @@ class KernelTable:
     def _add_allocations(self) -> None:
         """Take what the hardware is told from the descriptor, and hold the metadata against it."""
         figures = self._figures
-        lengths = np.fromiter(map(len, self.descriptors), np.int64, len(self.descriptors))
-        records = np.array(self.descriptors, f"S{descriptor.SIZE}").view(np.uint8).reshape(-1, descriptor.SIZE)
+        lengths, records = self.descriptors.sizes, self.descriptors.as_array(descriptor.SIZE)
         described = (lengths > 0) & self._each(lambda p: True)
         is_modern = lengths == descriptor.SIZE
 
@@ -176,6 +169,14 @@ class KernelTable:
             )
         data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
         return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
+
+
+def _sparse_codes(count: int, stated: list[tuple[int, Any]]) -> tuple[np.ndarray, list[Any]]:
+    """Return a code for each row, and the values that they stand for. The last, -1, is None."""
+    codes, distinct = frames.factorize(value for _, value in stated)
+    every = np.full(count, -1)
+    every[[row for row, _ in stated]] = codes
+    return every, [*distinct, None]
 
 
 def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:

@@ -24,6 +24,7 @@ from kernscope.loading.files import Input
 from kernscope.loading.side_files import SideFiles, may_have_side_file
 
 _READ_AHEAD = 16  # small files: parsing is a tenth quicker without system calls in between
+_NEWS = 128  # symbols that are worth announcing
 _BATCH = 32  # kernels: fewer are not worth a batch of their own
 
 
@@ -79,6 +80,7 @@ class Scanner:
         self._layouts: dict[bytes, Raw] = {}
         self._layout = UNRECORDED_ARGS  # the last that was looked up
         self._symbols: dict[str, tuple[str, Raw]] = {}
+        self._unannounced: list[str] = []
         self._last_symbols: list[str] = []  # of the last batch, as read
         self._last: tuple[list[str], list[Raw]] = ([], [])  # its shared symbols and layouts
 
@@ -137,6 +139,9 @@ class Scanner:
             offset = leaf.span.start if place.stored_share is None else None
             size = leaf.span.size // len(objects)
             self.harvest.found.append(Found(item.source, place, offset, size, code, self._keep(code, place)))
+        if len(self._unannounced) >= _NEWS:
+            self._announce(self._unannounced)
+            self._unannounced = []
         return objects
 
     def _complain(self, item: Input, place: Place, message: str) -> None:
@@ -156,7 +161,6 @@ class Scanner:
             self._last_symbols = batch.symbol
             symbols, layouts = zip(*map(self._shared, batch.symbol, batch.args), strict=True)
             self._last = list(symbols), list(layouts)
-            self._announce(self._last[0])
         batch.symbol, batch.args = self._last
         return batch
 
@@ -167,5 +171,7 @@ class Scanner:
             if layout != self._layout:  # comparing is quicker than hashing
                 data = bytes(layout)
                 self._layout = self._layouts.get(data) or self._layouts.setdefault(data, Raw(data))
-            known = self._symbols[symbol] = (known[0] if known else symbol.removesuffix(".kd"), self._layout)
+            name = known[0] if known else symbol.removesuffix(".kd")
+            known = self._symbols[symbol] = (name, self._layout)
+            self._unannounced.append(name)
         return known

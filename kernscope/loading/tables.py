@@ -37,8 +37,8 @@ def build(
     return contents, kernels.frame
 
 
-def _take_kernels(found: list[Found]) -> batches.Batch:
-    """Move the kernels of all code objects into one batch, in order."""
+def _take_kernels(found: list[Found]) -> batches.Joined:
+    """Move the kernels of all code objects into one set of columns, in order."""
     parts: list[batches.Batch] = []
     waiting: list[Kernel] = []
     for item in found:
@@ -48,4 +48,4 @@ def _take_kernels(found: list[Found]) -> batches.Batch:
         else:
             waiting += item.code.kernels
         item.batch, item.code.kernels = None, []
-    return batches.joined([*parts, batches.of(waiting)])
+    return batches.Joined([*parts, batches.of(waiting)])
