@@ -65,7 +65,9 @@ def serve(longest_symbol: int, longest_signature: int, with_names: bool) -> None
             return
         _answer(signatures)
         if with_names:
-            parts += [parse(signature) for signature in signatures]
+            for part in map(parse, signatures):  # shared arguments take less memory, and less time at the end
+                part.template_args[:] = map(sys.intern, part.template_args)
+                parts.append(part)
     if with_names and request:
         _answer(names_from([parts[number] for number in request]))
     os._exit(0)  # without freeing the parts one by one

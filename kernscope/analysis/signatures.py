@@ -16,7 +16,7 @@ def _balanced() -> str:
 
 _BALANCED = _balanced()
 _NAME = re.compile(r"[^<>()]++<")
-_HEAD = re.compile(rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+")
+_HEAD = rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+"  # slow to compile, and often not needed
 _GROUP = re.compile(rf"([<(])({_BALANCED})([>)])")
 # An item of a list; or, from a bracket that has no partner, all the rest.
 _ITEM = re.compile(rf" *((?:[^<>(),]++|[<(]{_BALANCED}[>)])++|[<>()].*)", re.DOTALL)
@@ -60,7 +60,7 @@ def _split(signature: str) -> Parts:
         *arguments, rest = _ITEM.findall(signature, name.end()) or [""]
         if rest.startswith(">("):
             return _parts(signature[: name.end() - 1], arguments, rest[1:])
-    head = _HEAD.match(signature)
+    head = re.match(_HEAD, signature)
     if head is None:
         return Parts("", signature, [], "")
     arguments = split_list(head[2]) if head.end(2) > head.end(1) else []

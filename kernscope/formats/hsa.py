@@ -68,7 +68,7 @@ class _Names(msgspec.Struct, gc=False):
 _Place = tuple[int, int, int]
 
 
-@lru_cache(maxsize=3)  # the code objects of one bundle nearly always have the same names, in a few orders
+@lru_cache(maxsize=1)  # the code objects of one bundle mostly have the same names in the same order
 def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
     """Return the places of the kernels that have a descriptor, and a problem for each that has none."""
     strings = names.strings
