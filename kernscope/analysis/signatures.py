@@ -96,6 +96,8 @@ def split_list(text: str) -> list[str]:
 def split_groups(text: str) -> tuple[tuple[str, ...], list[str]]:
     """Return the text around the outermost brackets (the brackets included), and the lists within them."""
     pieces = _GROUP.split(text)  # text, opening, list, closing, text, ...
+    if len(pieces) == 5:  # nearly always
+        return (pieces[0] + pieces[1], pieces[3] + pieces[4]), [pieces[2]]
     around = tuple("".join(pieces[max(i - 1, 0) : i + 2]) for i in range(0, len(pieces), 4))
     return around, pieces[2::4]
 

@@ -6,6 +6,7 @@ Layouts are from clang's "Clang Offload Bundler" manual.
 import re
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 
 from kernscope import limits
 from kernscope.binary.span import Span
@@ -56,8 +57,13 @@ def read_one(span: Span, at: int, number: int) -> tuple[list[Member], int]:
 
 def entry(entry_id: str, offset: int, size: int, number: int) -> Member:
     """Describe one entry. An id is like `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`, in old files with one dash."""
+    return Member(entry_id, offset, size, None, 0, number, _target_of(entry_id), "amd" in entry_id)
+
+
+@lru_cache(maxsize=256)
+def _target_of(entry_id: str) -> str:
     target = re.search(r"-(gfx\w.*|amdgcnspirv)$", entry_id)
-    return Member(entry_id, offset, size, bundle=number, target=target[1] if target else "", is_code="amd" in entry_id)
+    return target[1] if target else ""
 
 
 def _read_plain(span: Span, start: int, number: int) -> tuple[list[Member], int]:

@@ -6,12 +6,11 @@ import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from kernscope.binary.span import Span
+from kernscope.binary.span import SMALL, Span
 from kernscope.containers.walk import Leaf, Route, Walk
 from kernscope.errors import FileChangedError, FormatError
 
 _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # a FIFO would wait for a writer
-_SMALL = 64 << 10  # bytes: one read of it all is quicker than several of its parts
 
 
 class Source:
@@ -50,7 +49,7 @@ class Source:
             descriptor = os.open(self.path, _FLAGS)
             try:
                 status = os.fstat(descriptor)
-                if status.st_size > _SMALL or not stat.S_ISREG(status.st_mode):
+                if status.st_size > SMALL or not stat.S_ISREG(status.st_mode):
                     return None
                 self._check(status)
                 data = os.read(descriptor, status.st_size)

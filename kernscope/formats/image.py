@@ -7,7 +7,7 @@ return the addresses of the kernels, which speeds up the search for other functi
 from collections.abc import Sequence
 
 from kernscope.binary import elf
-from kernscope.binary.span import Span
+from kernscope.binary.span import SMALL, Span
 from kernscope.errors import FormatError
 from kernscope.formats import hsa, hsa_v2, mesa, pal, r600, symbols
 from kernscope.formats.records import CodeObject
@@ -20,6 +20,8 @@ recognise = elf.is_device_image
 
 
 def read(span: Span, head: bytes, wanted: Sequence[Target]) -> list[CodeObject]:
+    if span.size <= SMALL and not isinstance(span.stream, bytes):
+        span = Span.of(span.read(0, span.size, "the code object"))
     image = elf.Elf(span, head)
     version = image.abi_version + 2 if image.os_abi == hsa.OS_ABI else None
     is_relocatable = image.type == elf.ET_REL

@@ -26,9 +26,9 @@ def without_repeats(found: list[Found]) -> list[Found]:
     """Return the code objects, less those that repeat another."""
     stages: dict[tuple[str, Target | None], list[Found]] = defaultdict(list)
     for item in found:
-        name = os.path.join(item.source.path, *item.place.names) if item.place.route else item.source.path
         if item.code.format not in _BEST_FIRST or item.place.bundle:
             continue
+        name = os.path.join(item.source.path, *item.place.names) if item.place.route else item.source.path
         if name.endswith(triton.SUFFIXES):
             stages[os.path.splitext(name)[0], None].append(item)
         elif "amdgcn" in name and (stage := _STAGE.fullmatch(name)):

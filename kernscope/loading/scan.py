@@ -105,7 +105,7 @@ class Scanner:
         for place, part in Walk(span, only):
             if isinstance(part, Leaf):
                 objects = self._read_leaf(item, place, part)
-                if place.route or may_have_side_file(item.source.path):
+                if not place.bundle and (place.route or may_have_side_file(item.source.path)):
                     side_files = side_files or SideFiles(item)
                     side_files.offer(place, part.span, objects)
                 if place.route and part.span.stream is span.stream:
