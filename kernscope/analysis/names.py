@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import zip_longest
 
-from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal_all, split_groups, split_list
+from kernscope.analysis.signatures import ANONYMOUS, Parts, parse, reveal_all, split_groups
 
 GAP = "…"
 _ROOMY = 36  # characters: arguments that differ are all shown if they fit in this
@@ -80,7 +80,7 @@ def _tell_twins_apart(name: str, twins: list[Parts]) -> list[str]:
     return names
 
 
-def _tell_lists_apart(rows: list[list[str]], depth: int) -> list[str]:
+def _tell_lists_apart(rows: Sequence[Sequence[str]], depth: int) -> list[str]:
     """Shorten lists of arguments: keep the positions that tell them apart, and leave gaps for the others."""
     columns = list(zip_longest(*rows, fillvalue=""))
     kept = _choose_columns(columns, depth)
@@ -147,7 +147,7 @@ def _shorten_within(values: list[str], bare: list[str], depth: int) -> list[str]
         for number, opening in enumerate(openings):
             lists = [split[index][1][number] for index in alike]
             adds = told < len(alike) and len(set(zip(built, lists, strict=True))) > told
-            inner = _tell_lists_apart([*map(split_list, lists)], depth) if adds else [text and GAP for text in lists]
+            inner = _tell_lists_apart(lists, depth) if adds else [GAP if items else "" for items in lists]
             built = [before + opening + text for before, text in zip(built, inner, strict=True)]
             told = len(set(built))
         for index, text in zip(alike, built, strict=True):

@@ -15,9 +15,11 @@ def _balanced() -> str:
 
 
 _BALANCED = _balanced()
+_OPENING = re.compile("[<(]")
 _NAME = re.compile(r"[^<>()]++<")
-_HEAD = rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+"  # slow to compile, and often not needed
-_GROUP = re.compile(rf"([<(])({_BALANCED})([>)])")
+# These two are slow to compile, and often not needed.
+_HEAD = rf"(?:([^<>()]++)(?:<({_BALANCED})>)?)+"
+_GROUP = rf"([<(])({_BALANCED})[>)]"
 # An item of a list; or, from a bracket that has no partner, all the rest.
 _ITEM = re.compile(rf" *((?:[^<>(),]++|[<(]{_BALANCED}[>)])++|[<>()].*)", re.DOTALL)
 _OPERATOR = re.compile(r" (?:<<|>>|<=|>=|<|>) |->|operator(?:\(\)|<<|>>|<|>)")
@@ -54,7 +56,7 @@ def _disguised(text: str) -> str:
 
 
 def _split(signature: str) -> Parts:
-    if signature.startswith("decltype(") and (returned := _GROUP.match(signature, 8)):
+    if signature.startswith("decltype(") and (returned := re.compile(_GROUP).match(signature, 8)):
         signature = signature[returned.end() :]
     if name := _NAME.match(signature):  # the usual case, in one pass
         *arguments, rest = _ITEM.findall(signature, name.end()) or [""]
@@ -93,16 +95,20 @@ def split_list(text: str) -> list[str]:
     return _ITEM.findall(text)
 
 
-def split_groups(text: str) -> tuple[tuple[str, ...], list[str]]:
+def split_groups(text: str) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
     """Return the text around the outermost brackets (the brackets included), and the lists within them."""
-    pieces = _GROUP.split(text)  # text, opening, list, closing, text, ...
-    if len(pieces) == 5:  # nearly always
-        return (pieces[0] + pieces[1], pieces[3] + pieces[4]), [pieces[2]]
-    around = tuple("".join(pieces[max(i - 1, 0) : i + 2]) for i in range(0, len(pieces), 4))
-    return around, pieces[2::4]
+    around, lists = [], []
+    while opening := _OPENING.search(text):
+        *items, rest = _ITEM.findall(text, opening.end()) or [""]
+        if not rest.startswith((">", ")")):
+            break
+        around.append(text[: opening.end()])
+        lists.append(tuple(items))
+        text = rest
+    return (*around, text), lists
 
 
 def parameters(signature: str) -> list[str] | None:
     """Return the types of the parameters, or None if the signature shows none."""
-    group = _GROUP.match(_disguised(parse(signature).rest))
+    group = re.match(_GROUP, _disguised(parse(signature).rest))
     return [reveal(item) for item in split_list(group[2])] if group and group[1] == "(" else None
