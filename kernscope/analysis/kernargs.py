@@ -100,8 +100,9 @@ class Kernargs:
             raise NotRecordedError(f"{self.row['file']} does not record the arguments of {self.row['name']}.")
         parts: list[Part] = []
         declared = [Arg(arg.offset, arg.size, arg.kind or "") for arg in self.args]
-        for offset, size, role, position in segment.divide(declared, self.size):
-            part = gap(offset, size, role) if position is None else self.args[position]
+        for piece in segment.divide(declared, self.size):
+            offset, size = piece.offset, piece.size
+            part = gap(offset, size, piece.role) if piece.position is None else self.args[piece.position]
             if part.size != size:  # cut short by a neighbour or by the segment's end
                 part = part._replace(offset=offset, size=size, type=Type(part.type_name, size))
             parts += part.leaves() if members else [part]

@@ -77,7 +77,7 @@ class Naming:
 
     def answer(self) -> Names:
         symbols = list(self._numbers)
-        signatures, names = self._helper.answers() if self._helper else ([], None)
+        signatures, names = self._helper.answers() if self._helper else (list(map(demangled, symbols)), None)
         refused = [symbol for symbol in symbols if len(symbol) > limits.SYMBOL_CHARS and symbol.startswith("_Z")]
         refused += _complete(signatures, symbols)
         chosen = [signatures[number] for number in self._asked]

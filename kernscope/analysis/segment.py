@@ -4,12 +4,14 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from kernscope.formats.records import Arg
 
-_DYNAMIC_LDS_KINDS = ("dynamic_shared_pointer", "hidden_dynamic_lds_size")
+_DYNAMIC_LDS_KINDS = {"dynamic_shared_pointer", "hidden_dynamic_lds_size"}
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True, gc=False):
     offset: int
     size: int
     role: str  # "explicit", "hidden", "padding" or "reserved"
@@ -54,17 +56,19 @@ def totals(args: Sequence[Arg] | None, size: int) -> Totals:
     if args is None:
         return Totals()
     size = extent(args) if size < 0 else size
-    pieces = divide(args, size)
+    covered = dict.fromkeys(("explicit", "hidden", "padding", "reserved"), 0)
+    for piece in divide(args, size):
+        covered[piece.role] += piece.size
     # Saved baselines hold this digest, so its recipe must never change.
-    spelled = ";".join(f"{arg.offset},{arg.size},{arg.kind}" for arg in args)
-    placed = sum(piece.size for piece in pieces if piece.position is not None)
+    spelled = ";".join([f"{arg.offset},{arg.size},{arg.kind}" for arg in args])
+    is_sound = covered["explicit"] + covered["hidden"] == sum([arg.size for arg in args])
     return Totals(
-        explicit_args=sum(not arg.hidden for arg in args),
-        hidden_bytes=sum(piece.size for piece in pieces if piece.role in ("hidden", "reserved")),
-        padding_bytes=sum(piece.size for piece in pieces if piece.role == "padding"),
+        explicit_args=sum([not arg.hidden for arg in args]),
+        hidden_bytes=covered["hidden"] + covered["reserved"],
+        padding_bytes=covered["padding"],
         layout_id="L" + hashlib.blake2s(spelled.encode(), digest_size=6).hexdigest(),
-        uses_dynamic_lds=any(arg.kind in _DYNAMIC_LDS_KINDS for arg in args) or None,
-        fault=None if placed == sum(arg.size for arg in args) else _fault(args, size),
+        uses_dynamic_lds=not _DYNAMIC_LDS_KINDS.isdisjoint([arg.kind for arg in args]) or None,
+        fault=None if is_sound else _fault(args, size),
     )
 
 

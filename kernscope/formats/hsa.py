@@ -13,6 +13,7 @@ from kernscope.formats.records import UNSTATED, CodeObject, Kernel
 
 OS_ABI = 64
 NOTE = (b"AMDGPU", 32)
+_AT_ONCE = 128 * descriptor.SIZE  # bytes
 _SYMBOL_OF = attrgetter("symbol")
 
 
@@ -43,10 +44,10 @@ def read(image: elf.Elf, code: CodeObject) -> Iterator[int]:
         rows = zip(symbols.section, symbols.value, (c_string(symbols.strings, at) for at in symbols.name), strict=True)
         defined = sorted(row for row in rows if row[0] and row[2].endswith(".kd"))
         code.kernels = [Kernel(name) for name in dict.fromkeys(name for _, _, name in defined)]
-    places, problems = _locate(_Names(symbols.strings, symbols.name.tolist(), list(map(_SYMBOL_OF, code.kernels))))
+    locate = _locate_again if len(code.kernels) > 1 else _locate
+    places, problems = locate(_Names(symbols.strings, symbols.name, list(map(_SYMBOL_OF, code.kernels))))
     code.problems += problems
-    if places:
-        _add_descriptors(image, code.kernels, symbols, places)
+    _add_descriptors(image, code.kernels, symbols, places)
     if not has_note:
         for kernel in code.kernels:
             descriptor.fill_unstated(kernel, code)
@@ -57,7 +58,7 @@ class _Names(msgspec.Struct, gc=False):
     """The kernels' symbols, and the symbol table's. Megabytes of them are far quicker to compare than to hash."""
 
     strings: bytes
-    offsets: list[int]
+    offsets: memoryview
     kernels: list[str]
 
     def __hash__(self) -> int:
@@ -68,7 +69,6 @@ class _Names(msgspec.Struct, gc=False):
 _Place = tuple[int, int, int]
 
 
-@lru_cache(maxsize=1)  # the code objects of one bundle mostly have the same names in the same order
 def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
     """Return the places of the kernels that have a descriptor, and a problem for each that has none."""
     strings = names.strings
@@ -83,19 +83,22 @@ def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
     return places, problems
 
 
+_locate_again = lru_cache(maxsize=1)(_locate)  # a bundle's objects mostly have the same names in the same order
+
+
 def _add_descriptors(image: elf.Elf, kernels: list[Kernel], symbols: elf.Symbols, places: list[_Place]) -> None:
-    """Give each kernel its descriptor and the size of its code, with one read."""
-    sections, values, sizes = symbols.section, symbols.value, symbols.size
-    offsets, current, shift = [], -1, 0
-    for _, own, _ in places:
+    """Give each kernel its descriptor and the size of its code. Descriptors mostly follow each other."""
+    sections, values, sizes, size = symbols.section, symbols.value, symbols.size, descriptor.SIZE
+    current, shift, data, start, last = -1, 0, b"", 0, -1
+    for row, own, function in places:
         if sections[own] != current:
             current = sections[own]
             shift = image.file_offset(current, 0)
-        offsets.append(values[own] + shift)
-    low, size = min(offsets), descriptor.SIZE
-    data = image.span.read(low, max(offsets) + size - low, "the kernel descriptors")
-    for at, (row, _, function) in zip(offsets, places, strict=True):
-        at -= low
+        at = values[own] + shift - start
+        if not 0 <= at <= last:
+            start, at = start + at, 0
+            length = size if len(places) == 1 else max(size, min(_AT_ONCE, image.span.size - start))
+            data, last = image.span.read(start, length, "the kernel descriptors"), length - size
         kernel = kernels[row]
         kernel.descriptor = data[at : at + size]
         kernel.code_bytes = sizes[function] & 0xFFFFFFFF or UNSTATED  # hand-written code leaves it 0
