@@ -1,9 +1,11 @@
 """A process's first load, and the whole process, against LLVM 22's own tools on the same files."""
 
+import mmap
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,16 @@ from tests.support import ROOT
 from tests.support.real import FOR_BENCHMARKS, real_files
 
 _ROUNDS = 5
-_GOALS = {"rocsparse": 8, "cupy": 6, "onnxruntime": 6, "xla": 6, "aiter": 4, "rocrand": None, "jax": None}
+_GOALS = {
+    "rocsparse": 8,
+    "cupy": 6,
+    "onnxruntime": 6,
+    "xla": 6,
+    "tensorflow": 6,
+    "aiter": 4,
+    "rocrand": None,
+    "jax": None,
+}
 _ROUNDS_OF = {"cupy": 15, "aiter": 15, "xla": 2}  # the shorter a run, the more the machine's noise shows
 _WHOLE_PROCESS_GOAL = 3
 _MOST_MIB = 300
@@ -46,6 +57,21 @@ def first_load(*paths: Path) -> Load:
     return Load(*_figures("-c", _FIRST_LOAD, *paths), time.perf_counter() - start)
 
 
+def _peak_with_helper(files: list[Path]) -> float:
+    """Watch the memory of a load and of the process that names its kernels, in MiB, added up."""
+    most = 0
+    with subprocess.Popen([sys.executable, "-c", _FIRST_LOAD, *files], stdout=subprocess.DEVNULL) as load:
+        while load.poll() is None:
+            with suppress(OSError):  # a process has just ended
+                children = Path(f"/proc/{load.pid}/task/{load.pid}/children").read_text().split()
+                # Until it has started, a child shows its parent's command and memory.
+                helpers = [child for child in children if b"naming" in Path(f"/proc/{child}/cmdline").read_bytes()]
+                pages = [int(Path(f"/proc/{one}/statm").read_text().split()[1]) for one in (load.pid, *helpers)]
+                most = max(most, sum(pages))
+            time.sleep(0.001)
+    return most * mmap.PAGESIZE / 2**20
+
+
 def _against_llvm(name: str, goal: int | None) -> Iterator[Result]:
     """The two take turns, and the best of each counts."""
     files = [path for path in real_files(name) if name != "jax" or b"CCOB" in path.read_bytes()]
@@ -63,9 +89,11 @@ def _against_llvm(name: str, goal: int | None) -> Iterator[Result]:
     if name == "rocsparse":
         yield faster("The same as a whole process, imports included", ours.whole_seconds, _WHOLE_PROCESS_GOAL)
     if goal:
-        peak = max(load.peak_mib for load, _ in rounds)
+        peak = max(_peak_with_helper(files), *(load.peak_mib for load, _ in rounds))
         measured = f"{peak:,.0f} MiB against LLVM's {llvm_mib:,.0f} MiB"
-        yield Result(f"Peak memory on {name}, Python included", measured, f"{_MOST_MIB} MiB", peak <= _MOST_MIB)
+        yield Result(
+            f"Peak memory on {name}, Python and the helper included", measured, f"{_MOST_MIB} MiB", peak <= _MOST_MIB
+        )
 
 
 def _start_up() -> Iterator[Result]:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Downloads real ROCm libraries into DIR (default: ~/.cache/kernscope-inputs), unpacked, never installed.
-# Usage: get_real_inputs.sh [DIR] [NAME...]   NAME is one of the cases below; default: all but the last two,
+# Usage: get_real_inputs.sh [DIR] [NAME...]   NAME is one of the cases below; default: all but the last three,
 # which only the benchmarks use.
 set -euo pipefail
 dir=${1:-$HOME/.cache/kernscope-inputs}
@@ -34,6 +34,7 @@ for name in "$@"; do
     aiter) wheel "$name" amd-aiter==0.1.7.post2.dev18 3.12 ;;
     onnxruntime) wheel "$name" onnxruntime-rocm==1.22.2.post3 3.12 ;;
     xla) wheel "$name" jax-rocm7-pjrt==0.12.0 3.12 ;;
+    tensorflow) wheel "$name" tensorflow-rocm==2.14.0.600 3.10 ;;
     *) echo "unknown input: $name" >&2; exit 2 ;;
   esac
   mv "../$name.part" "../$name"

@@ -13,7 +13,11 @@ PATTERNS = {
     "aiter": "**/*.co",
     "hsa-runtime": "**/libhsa-runtime64.so.1.5.0",
 }
-FOR_BENCHMARKS = {"onnxruntime": "**/libonnxruntime_providers_rocm.so", "xla": "**/xla_rocm_plugin.so"}
+FOR_BENCHMARKS = {
+    "onnxruntime": "**/libonnxruntime_providers_rocm.so",
+    "xla": "**/xla_rocm_plugin.so",
+    "tensorflow": "**/libtensorflow_cc.so.2",
+}
 
 
 def real_files(name):
