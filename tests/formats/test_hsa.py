@@ -115,3 +115,20 @@ def test_figures_of_a_function_whose_name_ends_a_kernels(is_stripped, tmp_path):
     if is_stripped:
         run("llvm-strip-22", "--strip-debug", image)
     assert ks.load(image).functions.query("symbol == 'add'")["vgprs"].tolist() == [42]
+
+
+@pytest.mark.llvm
+def test_each_kernel_gets_its_own_descriptor_in_any_order(tmp_path):
+    """The metadata lists 300 kernels in another order than their descriptors have."""
+    block = """
+        .text\n.globl k{0}\n.p2align 8\n.type k{0},@function\nk{0}: s_endpgm\n.rodata\n.p2align 6
+        .amdhsa_kernel k{0}\n.amdhsa_group_segment_fixed_size {0}\n.amdhsa_next_free_vgpr 4
+        .amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 4\n.end_amdhsa_kernel
+    """
+    order = [*range(100, 300), *range(99, -1, -1)]
+    needed = {"private_segment_fixed_size": 0, "kernarg_segment_align": 8, "max_flat_workgroup_size": 256}
+    entries = ({"name": f"k{n}", "symbol": f"k{n}.kd", "group_segment_fixed_size": n, **needed} for n in order)
+    text = assembly(*entries, before="".join(map(block.format, range(300))))
+    (tmp_path / "k.s").write_text(text.replace("amdhsa.kernels:", "amdhsa.version: [1, 2]\namdhsa.kernels:"))
+    run("clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", tmp_path / "k.s", "-o", tmp_path / "k.hsaco")
+    assert ks.load(tmp_path / "k.hsaco").descriptors["group_segment_fixed_size"].tolist() == order

@@ -1,0 +1,19 @@
+import re
+
+import pytest
+
+from kernscope.binary import span
+from kernscope.binary.span import Span
+
+NEEDLES = [b"CCOB", b"__CLANG_OFFLOAD_BUNDLE__"]
+
+
+@pytest.mark.parametrize("before", [0, 1, 12, 23, 24, 26, 29])
+def test_a_search_finds_what_lies_across_two_chunks_once(before):
+    data = b"CxOx" + bytes(span._SEARCHED - 4 - before) + b"__CLANG_OFFLOAD_BUNDLE__CCCOB_CCOB"
+    assert list(Span.of(data).find(NEEDLES)) == [found.start() for found in re.finditer(b"|".join(NEEDLES), data)]
+
+
+@pytest.mark.parametrize("data", [b"", b"C", b"CCO", b"__CLANG_OFFLOAD_"])
+def test_a_search_in_less_than_a_needle_finds_nothing(data):
+    assert not list(Span.of(data).find(NEEDLES))
