@@ -5,14 +5,16 @@ short and have few back-references are safe. If there is any other, all go to a 
 of a large library, as soon as they are found: the helper then names them while the rest is being read.
 """
 
+import signal
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import filterfalse
 from pathlib import Path
-from subprocess import PIPE, Popen
+from queue import SimpleQueue
+from subprocess import DEVNULL, PIPE, Popen
+from threading import Thread
 from typing import NamedTuple
 
 import pycxxfilt
@@ -64,7 +66,8 @@ class Naming:
             return
         self._chars += sum(len(symbol) for symbol in new if symbol.startswith("_Z"))
         if self._chars > _MANY_CHARS:
-            self._start(with_names=True)
+            with suppress(OSError, RuntimeError):  # no process, or no thread: this one only saves time
+                self._start(with_names=True)
 
     def ask(self, symbols: Sequence[str]) -> None:
         """Say, once, which distinct symbols are to be named. Display names depend on the whole set."""
@@ -130,35 +133,48 @@ class _Helper:
         folders = here.parents[2], Path(pycxxfilt.__file__).parents[1], here.parent
         settings = limits.SYMBOL_CHARS, limits.SIGNATURE_CHARS, with_names
         program = f"import sys; sys.path += sys.argv[1:]; import naming_helper; naming_helper.serve{settings}"
+        self._requests: SimpleQueue[bytes | None] = SimpleQueue()
+        self._thread = Thread(target=self._feed, daemon=True)
         with ExitStack() as held:
             self._output = held.enter_context(tempfile.TemporaryFile())
             command = [sys.executable, "-I", "-S", "-c", program, *map(str, folders)]
-            self._process = Popen(command, stdin=PIPE, stdout=self._output, stderr=PIPE)
-            held.callback(self._process.communicate)  # closes the pipes
-            self._thread = held.enter_context(ThreadPoolExecutor(1))
-            held.callback(self._process.kill)
+            self._process = Popen(command, stdin=PIPE, stdout=self._output, stderr=DEVNULL)
+            held.enter_context(self._process)
+            held.callback(self._stop)
+            self._thread.start()
             self.close = held.pop_all().close
 
     def send(self, symbols: list[str], at_once: int = _AT_ONCE) -> None:
         if symbols:
-            self._write(b"".join([pack(symbols[at : at + at_once]) for at in range(0, len(symbols), at_once)]))
+            self._requests.put(b"".join([pack(symbols[at : at + at_once]) for at in range(0, len(symbols), at_once)]))
 
     def end(self, asked: tuple[int, ...]) -> None:
-        self._write(pack(asked))
+        self._requests.put(pack(asked))
+        self._requests.put(None)
 
     def answers(self) -> tuple[list[str], tuple[list[str], list[str]] | None]:
         """Wait for it to end. Return the signatures that it gave until then, and the names if it got that far."""
-        wait([self._thread.submit(self._process.communicate)], _HELPER_SECONDS)
-        self._process.kill()
-        self._process.wait()
+        self._thread.join(_HELPER_SECONDS)
+        self._stop()
         self._output.seek(0)
         signatures: list[str] = []
         while isinstance(answer := unpack(self._output), list):
             signatures += answer
         return signatures, answer
 
-    def _write(self, data: bytes) -> None:
-        """If the helper has died, the error stays in the thread, and `answers` shows how far it got."""
+    def _stop(self) -> None:
+        self._process.kill()
+        self._requests.put(None)
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _feed(self) -> None:
+        """Write the requests, and wait for the end. If the helper dies early, `answers` shows how far it got."""
+        if sys.platform != "win32":  # a program may have made this signal fatal
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
         assert self._process.stdin
-        self._thread.submit(self._process.stdin.write, data)
-        self._thread.submit(self._process.stdin.flush)
+        with suppress(OSError, ValueError), self._process.stdin as pipe:  # ValueError: Ctrl-C has closed it
+            for data in iter(self._requests.get, None):
+                pipe.write(data)
+                pipe.flush()
+        self._process.wait()

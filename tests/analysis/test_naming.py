@@ -13,6 +13,7 @@ from kernscope.analysis.names import display_names
 from kernscope.analysis.naming import Naming, names_of
 from kernscope.loading.kernel_table import KernelTable
 from tests.support.builders import assembly
+from tests.support.llvm import run
 
 SCOPE = "n" * 200
 SYMBOLS = [f"_ZN200{SCOPE}4tileILi{number}EEEvPf" for number in range(2000)]
@@ -93,3 +94,32 @@ def test_ctrl_c_leaves_no_helper_and_no_descriptor(helpers, monkeypatch):
         ks.load(assembly(*({"symbol": f"{symbol}.kd"} for symbol in SYMBOLS)))
     assert [helper.returncode is not None for helper in helpers] == [True]
     assert len(os.listdir("/proc/self/fd")) == before
+
+
+def test_plain_symbols_are_named_where_no_helper_can_start(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    assert names_of(SYMBOLS).name == NAMES
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no SIGPIPE")
+def test_a_program_outlives_its_helper_though_sigpipe_is_fatal():
+    program = """if True:
+        import signal, sys
+        from kernscope.analysis.naming import names_of
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        print(names_of(sys.stdin.read().split()).name[-1])
+    """
+    symbols = " ".join([DOUBLING, *SYMBOLS])
+    assert run(sys.executable, "-c", program, input=symbols).stdout.strip() == NAMES[-1]
+
+
+def test_a_thread_names_symbols_after_the_main_one_has_ended():
+    program = """if True:
+        import sys, threading
+        from kernscope.analysis.naming import names_of
+        def work():
+            threading.main_thread().join()
+            print(names_of(sys.stdin.read().split()).name[-1])
+        threading.Thread(target=work).start()
+    """
+    assert run(sys.executable, "-c", program, input=" ".join(SYMBOLS)).stdout.strip() == NAMES[-1]
