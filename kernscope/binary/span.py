@@ -5,14 +5,11 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
-import numpy as np
-
 from kernscope import limits
 from kernscope.errors import FormatError
 
 CHUNK = 1 << 20
 SMALL = 64 << 10  # bytes: one read of it all is quicker than several of its parts
-_SEARCHED = 1 << 18  # bytes at a time: they stay in the processor's cache
 
 
 class Span:
@@ -62,11 +59,15 @@ class Span:
     def find(self, needles: Sequence[bytes], start: int = 0) -> Iterator[int]:
         """Yield every offset at which one of the needles occurs, in order."""
         overlap = max(map(len, needles)) - 1
-        room = np.empty((2, _SEARCHED + overlap), bool)  # new arrays for each chunk would cost more than the search
-        for base in range(start, self.size, _SEARCHED):
-            chunk = self.peek(base, _SEARCHED + overlap)
-            hits = [at for needle in needles for at in _occurrences(chunk, needle, room) if at < _SEARCHED]
-            yield from (base + at for at in sorted(hits))
+        for base in range(start, self.size, CHUNK):
+            chunk = self.peek(base, CHUNK + overlap)
+            hits = []
+            for needle in needles:
+                at = chunk.find(needle)
+                while 0 <= at < CHUNK:
+                    hits.append(base + at)
+                    at = chunk.find(needle, at + 1)
+            yield from sorted(hits)
 
     def open(self) -> io.BufferedReader:
         """Return these bytes as a file, for libraries that want one."""
@@ -76,14 +77,6 @@ class Span:
         return FormatError(
             f"cut short or damaged: {what} needs {size:,} bytes at offset {offset:,}, but there are only {self.size:,}"
         )
-
-
-def _occurrences(data: bytes, needle: bytes, room: np.ndarray) -> list[int]:
-    """Sifting by two of the needle's bytes is several times as quick as `bytes.find`."""
-    array, middle, count = np.frombuffer(data, np.uint8), len(needle) // 2, max(len(data) - len(needle) + 1, 0)
-    is_likely = np.equal(array[:count], needle[0], out=room[0, :count])
-    is_likely &= np.equal(array[middle : middle + count], needle[middle], out=room[1, :count])
-    return [at for at in is_likely.nonzero()[0].tolist() if data.startswith(needle, at)]
 
 
 class _SpanFile(io.RawIOBase):

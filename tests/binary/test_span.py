@@ -2,15 +2,14 @@ import re
 
 import pytest
 
-from kernscope.binary import span
-from kernscope.binary.span import Span
+from kernscope.binary.span import CHUNK, Span
 
 NEEDLES = [b"CCOB", b"__CLANG_OFFLOAD_BUNDLE__"]
 
 
 @pytest.mark.parametrize("before", [0, 1, 12, 23, 24, 26, 29])
 def test_a_search_finds_what_lies_across_two_chunks_once(before):
-    data = b"CxOx" + bytes(span._SEARCHED - 4 - before) + b"__CLANG_OFFLOAD_BUNDLE__CCCOB_CCOB"
+    data = b"CxOx" + bytes(CHUNK - 4 - before) + b"__CLANG_OFFLOAD_BUNDLE__CCCOB_CCOB"
     assert list(Span.of(data).find(NEEDLES)) == [found.start() for found in re.finditer(b"|".join(NEEDLES), data)]
 
 
