@@ -1,6 +1,7 @@
 """Just enough of little-endian ELF to reach sections, notes and symbols with a few positioned reads.
 
-Layouts are from the System V gABI. Records stay plain tuples, as a large library has hundreds of thousands.
+Layouts are from the System V gABI. Symbols are read in place, as a large library has hundreds of thousands:
+that takes a little-endian host.
 """
 
 import struct
