@@ -174,9 +174,8 @@ class KernelTable:
 def _sparse_codes(count: int, stated: list[tuple[int, Any]]) -> tuple[np.ndarray, list[Any]]:
     """Return a code for each row, and the values that they stand for. The last, -1, is None."""
     codes, distinct = frames.factorize(value for _, value in stated)
-    every = np.full(count, -1)
-    every[[row for row, _ in stated]] = codes
-    return every, [*distinct, None]
+    rows = [row for row, _ in stated]
+    return _scatter(count, list(zip(rows, codes.tolist(), strict=True))), [*distinct, None]
 
 
 def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:
