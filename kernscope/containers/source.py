@@ -36,7 +36,7 @@ class Source:
             if not stat.S_ISREG(status.st_mode):
                 raise FormatError("is a pipe or a device, not a regular file")
             self._check(status)
-            yield Span(io.FileIO(descriptor, closefd=False), 0, status.st_size)
+            yield Span(io.BufferedReader(io.FileIO(descriptor, closefd=False)), 0, status.st_size)
             self._check(os.fstat(descriptor))
         finally:
             os.close(descriptor)
@@ -78,7 +78,7 @@ class Source:
                 for place, found in Walk(span, lambda place: place.route in on_the_way):
                     if isinstance(found, Leaf) and place.route in missing:
                         data = found.span.read(0, found.span.size, "the code object")
-                        if isinstance(span.stream, io.FileIO):
+                        if isinstance(span.stream, io.BufferedReader):
                             self._check(os.fstat(span.stream.fileno()))
                         missing.remove(place.route)
                         yield place.route, data
