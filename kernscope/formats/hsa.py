@@ -1,8 +1,8 @@
 """HSA code objects V3 and later: a msgpack note, and a descriptor at each symbol `name.kd`."""
 
+from collections import deque
 from collections.abc import Iterator
-from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 import msgspec
 
@@ -45,8 +45,10 @@ def read(image: elf.Elf, code: CodeObject) -> Iterator[int]:
         defined = sorted(row for row in rows if row[0] and row[2].endswith(".kd"))
         code.kernels = [Kernel(name) for name in dict.fromkeys(name for _, _, name in defined)]
     locate = _locate_again if len(code.kernels) > 1 else _locate
-    places, problems = locate(_Names(symbols.strings, symbols.name, list(map(_SYMBOL_OF, code.kernels))))
-    code.problems += problems
+    places = locate(symbols, list(map(_SYMBOL_OF, code.kernels)))
+    if len(places) < len(code.kernels):
+        missing = sorted(set(range(len(code.kernels))) - {row for row, _, _ in places})
+        code.problems += [f"there is no descriptor {code.kernels[row].symbol}" for row in missing]
     _add_descriptors(image, code.kernels, symbols, places)
     if not has_note:
         for kernel in code.kernels:
@@ -54,36 +56,53 @@ def read(image: elf.Elf, code: CodeObject) -> Iterator[int]:
     return (symbols.value[function] for _, _, function in places if function)
 
 
-class _Names(msgspec.Struct, gc=False):
-    """The kernels' symbols, and the symbol table's. Megabytes of them are far quicker to compare than to hash."""
-
-    strings: bytes
-    offsets: memoryview
-    kernels: list[str]
-
-    def __hash__(self) -> int:
-        return len(self.strings)
-
-
 # A kernel's number, and the numbers of the descriptor's symbol and of the function's (0 if none).
 _Place = tuple[int, int, int]
+_FUNCTION_OF = itemgetter(2)
 
 
-def _locate(names: _Names) -> tuple[list[_Place], list[str]]:
-    """Return the places of the kernels that have a descriptor, and a problem for each that has none."""
-    strings = names.strings
-    number_of = {strings[at : strings.find(0, at)]: number for number, at in enumerate(names.offsets)}
-    places, problems = [], []
-    for row, symbol in enumerate(names.kernels):
+def _locate(symbols: elf.Symbols, kernels: list[str]) -> list[_Place]:
+    """Return the places of the kernels that have a descriptor."""
+    strings = symbols.strings
+    number_of = {strings[at : strings.find(0, at)]: number for number, at in enumerate(symbols.name)}
+    places = []
+    for row, symbol in enumerate(kernels):
         name = symbol.encode()
         if name.endswith(b".kd") and (own := number_of.get(name)):
             places.append((row, own, number_of.get(name[:-3], 0)))
-        else:
-            problems.append(f"there is no descriptor {symbol}")
-    return places, problems
+    return places
 
 
-_locate_again = lru_cache(maxsize=1)(_locate)  # a bundle's objects mostly have the same names in the same order
+class _Located:
+    """The places in one object, and all that they rest on."""
+
+    def __init__(self, symbols: elf.Symbols, kernels: list[str], places: list[_Place]) -> None:
+        _, descriptors, functions = zip(*places, strict=True)
+        self.places, self._kernels, self._count = places, kernels, len(symbols.name)
+        self._pick = itemgetter(*descriptors, *functions)
+        self._offsets = self._pick(symbols.name)
+        self._strings = symbols.strings[: symbols.strings.find(0, max(self._offsets)) + 1]
+
+    def holds_for(self, symbols: elf.Symbols, kernels: list[str]) -> bool:
+        return (
+            kernels == self._kernels
+            and len(symbols.name) == self._count
+            and self._pick(symbols.name) == self._offsets
+            and symbols.strings.startswith(self._strings)
+        )
+
+
+_last: deque[_Located] = deque(maxlen=1)
+
+
+def _locate_again(symbols: elf.Symbols, kernels: list[str]) -> list[_Place]:
+    """A bundle's objects mostly differ only in other symbols, and long names are quicker to compare than to hash."""
+    if _last and (last := _last[0]).holds_for(symbols, kernels):
+        return last.places
+    places = _locate(symbols, kernels)
+    if len(places) == len(kernels) and all(map(_FUNCTION_OF, places)) and symbols.strings.endswith(b"\0"):
+        _last.append(_Located(symbols, kernels, places))
+    return places
 
 
 def _add_descriptors(image: elf.Elf, kernels: list[Kernel], symbols: elf.Symbols, places: list[_Place]) -> None:
