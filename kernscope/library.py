@@ -31,13 +31,13 @@ class Library:
     It never changes: tables are handed out as copies, and selections are new Libraries that keep the row labels.
     """
 
-    def __init__(self, contents: Contents, kernels: pd.DataFrame) -> None:
-        self._contents, self._kernels = contents, kernels
+    def __init__(self, contents: Contents, kernels: pd.DataFrame | None = None) -> None:
+        self._contents, self._table = contents, kernels  # None: all the kernels, as loaded, and not built yet
 
     @property
     def kernels(self) -> pd.DataFrame:
         """One row per kernel or shader per code object."""
-        return self._hand_out(self._kernels)
+        return self._contents.build_kernels() if self._table is None else self._hand_out(self._table)
 
     @property
     def args(self) -> pd.DataFrame:
@@ -207,7 +207,7 @@ class Library:
         return Explorer(self)
 
     def __len__(self) -> int:
-        return len(self._kernels)
+        return len(self._contents.layout_of if self._table is None else self._table)
 
     def __iter__(self) -> Iterator[Kernel]:
         return (Kernel(self._contents, self._kernels.iloc[[position]]) for position in range(len(self)))
@@ -219,12 +219,19 @@ class Library:
         return self.summary().to_html()
 
     @property
+    def _kernels(self) -> pd.DataFrame:
+        if self._table is None:
+            self._table = self._contents.build_kernels()
+        return self._table
+
+    @property
     def _is_selection(self) -> bool:
-        return len(self._kernels) < len(self._contents.layout_of)
+        return len(self) < len(self._contents.layout_of)
 
     def _hand_out(self, table: pd.DataFrame) -> pd.DataFrame:
         return frames.hand_out(frames.without_unused_categories(table) if self._is_selection else table)
 
     def _of_own_code_objects(self, table: pd.DataFrame, code_object: Any) -> pd.DataFrame:
-        own = np.isin(code_object, self._kernels["code_object"].unique())
-        return self._hand_out(table[own] if self._is_selection else table)
+        if self._is_selection:
+            table = table[np.isin(code_object, self._kernels["code_object"].unique())]
+        return self._hand_out(table)

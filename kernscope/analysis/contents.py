@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from kernscope.analysis import code_objects
-from kernscope.analysis.batches import Descriptors
+from kernscope.analysis import code_objects, compact
 from kernscope.analysis.code_objects import Found
+from kernscope.analysis.profiles import Descriptors
+from kernscope.columns import KERNELS
 from kernscope.formats.records import Arg
 
 
@@ -24,10 +25,15 @@ class Contents:
     problems: pd.DataFrame
     found: list[Found]  # by the code object's label; their kernels have moved to the tables
     kernel_counts: list[int]  # by the code object's label
+    kernel_parts: list[compact.Part]
     layouts: list[tuple[Arg, ...] | None]  # the distinct ones; None where the format has no record
     layout_of: np.ndarray  # by the kernel's label: an index into `layouts`
-    descriptors: Descriptors  # by the kernel's label
+    descriptors: Descriptors
     passed_over: frozenset[str]  # the targets that `arch=` left out
+
+    def build_kernels(self) -> pd.DataFrame:
+        """Return a new table of all kernels."""
+        return compact.join(KERNELS, self.kernel_parts)
 
     @cached_property
     def code_objects(self) -> pd.DataFrame:

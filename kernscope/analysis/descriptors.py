@@ -30,16 +30,15 @@ FROM_KERNELS = ("name", "arch", "allocated_vgprs", "allocated_sgprs", "wave_size
 
 def table(contents: Contents, kernels: pd.DataFrame) -> pd.DataFrame:
     """Return a column for each field, NA where a row's processor or kind of record lacks it."""
-    kernels = kernels[contents.descriptors.sizes[kernels.index] > 0]
+    kernels = kernels[contents.descriptors.sizes_of(kernels.index.to_numpy()) > 0]
     labels = kernels.index.to_numpy()
-    sizes = contents.descriptors.sizes[labels]
+    sizes, raw = contents.descriptors.sizes_of(labels), contents.descriptors.of_each(labels)
     arch = kernels["arch"].array
     processors = [*map(PROCESSORS.get, arch.categories), None]
     data = {}
     for size, (_, fields) in KINDS.items():
         if size != descriptor.SIZE and size not in sizes:
             continue
-        raw = contents.descriptors.as_array(size, labels)
         for field in fields:
             has_field = np.array([bool(descriptor.fields_for((field,), processor)) for processor in processors])
             rows = (sizes == size) & has_field[arch.codes]
@@ -53,9 +52,9 @@ def table(contents: Contents, kernels: pd.DataFrame) -> pd.DataFrame:
 
 
 def _record(contents: Contents, label: int, row: Row) -> bytes:
-    if not contents.descriptors[label]:
+    if not (data := contents.descriptors.of(label)):
         raise NotRecordedError(f"{row['file']} records no kernel descriptor for {row['name']}.")
-    return contents.descriptors[label]
+    return data
 
 
 def of_kernel(contents: Contents, label: int, row: Row) -> pd.DataFrame:

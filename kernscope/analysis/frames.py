@@ -36,6 +36,11 @@ def truth(condition: pd.Series) -> np.ndarray:
     return condition.to_numpy(dtype=bool, na_value=False)
 
 
+def narrow(values: np.ndarray) -> np.ndarray:
+    """Return integers in the smallest signed type that holds them: to be kept, not for arithmetic."""
+    return values.astype(np.min_scalar_type(min(~int(values.max(initial=0)), int(values.min(initial=0)))), copy=False)
+
+
 def factorize(values: Iterable[_Key]) -> tuple[np.ndarray, list[_Key]]:
     """Return a code for each value, and the distinct values in order of appearance."""
     values = list(values)

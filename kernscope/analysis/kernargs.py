@@ -138,7 +138,7 @@ def read(contents: Contents, label: int, row: Row) -> Kernargs:
     size = segment.extent(args) if size is None else size
     version = contents.found[row["code_object"]].code.version
     return Kernargs(
-        row, size, parts, version, _preloaded(contents.descriptors[label], row), bool(parameters), note, changed
+        row, size, parts, version, _preloaded(contents.descriptors.of(label), row), bool(parameters), note, changed
     )
 
 

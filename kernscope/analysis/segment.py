@@ -34,8 +34,11 @@ def divide(args: Sequence[Arg], size: int) -> list[Piece]:
     except that one which overlaps the one before it, or leaves the segment, keeps only its own bytes.
     """
     pieces, at, gap = [], 0, "padding"
-    for position, arg in sorted(enumerate(args), key=lambda item: item[1].offset):
-        start, end = max(arg.offset, at), min(arg.offset + arg.size, size)
+    for position in sorted(range(len(args)), key=[arg.offset for arg in args].__getitem__):
+        arg = args[position]
+        start, end = arg.offset, arg.offset + arg.size
+        if start < at or end > size:
+            start, end = max(start, at), min(end, size)
         if end <= start:
             continue
         if start > at:

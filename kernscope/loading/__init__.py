@@ -66,7 +66,7 @@ def load(
         if not any(map(_is_usable, harvest.found)):
             raise NoCodeError(printable(_why_nothing(given, wanted, harvest)))
         found = repeats.without_repeats(harvest.found)
-        library = Library(*tables.build(found, harvest.problems, harvest.passed_over, naming))
+        library = Library(tables.build(found, harvest.problems, harvest.passed_over, naming))
     if len(problems := library.problems):
         first = _sentence(*problems.iloc[0])
         message = f"{count(len(problems), 'problem')} while loading; see .problems. The first: {first}"

@@ -11,7 +11,7 @@ import kernscope as ks
 from kernscope.analysis import naming
 from kernscope.analysis.names import display_names
 from kernscope.analysis.naming import Naming, names_of
-from kernscope.loading.kernel_table import KernelTable
+from kernscope.loading.profile_table import ProfileTable
 from tests.support.builders import assembly
 from tests.support.llvm import run
 
@@ -88,7 +88,7 @@ def test_ctrl_c_leaves_no_helper_and_no_descriptor(helpers, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(KernelTable, "_add_layouts", interrupted)
+    monkeypatch.setattr(ProfileTable, "_add_layouts", interrupted)
     before = len(os.listdir("/proc/self/fd"))
     with pytest.raises(KeyboardInterrupt):
         ks.load(assembly(*({"symbol": f"{symbol}.kd"} for symbol in SYMBOLS)))

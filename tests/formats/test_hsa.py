@@ -1,11 +1,14 @@
 """Answers are those in the samples' README, from llvm-readelf and llvm-objdump."""
 
+import io
+
 import pandas as pd
 import pytest
+from elftools.elf.elffile import ELFFile
 
 import kernscope as ks
 from tests.support import SAMPLES, load_quietly, sample
-from tests.support.builders import OBJECT, assembly, patched
+from tests.support.builders import OBJECT, assembly, bundle, patched
 from tests.support.llvm import run
 
 
@@ -132,3 +135,21 @@ def test_each_kernel_gets_its_own_descriptor_in_any_order(tmp_path):
     (tmp_path / "k.s").write_text(text.replace("amdhsa.kernels:", "amdhsa.version: [1, 2]\namdhsa.kernels:"))
     run("clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", tmp_path / "k.s", "-o", tmp_path / "k.hsaco")
     assert ks.load(tmp_path / "k.hsaco").descriptors["group_segment_fixed_size"].tolist() == order
+
+
+@pytest.mark.parametrize("moved", ["symbols", "names"])
+def test_an_object_with_the_last_ones_kernels_may_have_them_elsewhere(moved):
+    image = ELFFile(io.BytesIO(OBJECT))
+    table, other = image.get_section_by_name(".dynsym"), bytearray(OBJECT)
+    if moved == "symbols":
+        start, end = table["sh_offset"] + 24, table["sh_offset"] + table["sh_size"]
+        other[start:end] = OBJECT[start + 24 : end] + OBJECT[start : start + 24]
+    else:
+        descriptor = next(symbol for symbol in table.iter_symbols() if symbol.name.endswith(".kd"))
+        other[image.get_section_by_name(".dynstr")["sh_offset"] + descriptor["st_name"]] = ord("?")
+    lib = load_quietly(bundle(OBJECT, bytes(other)))
+    sizes = lib.kernels["code_bytes"]
+    if moved == "symbols":
+        assert sizes[:4].tolist() == sizes[4:].tolist() and lib.problems.empty
+    else:
+        assert lib.problems["message"].tolist() == [f"there is no descriptor {descriptor.name}"]

@@ -167,7 +167,7 @@ def test_threads_may_read_one_file_again_at_once(path, tmp_path):
 
 def test_changing_a_table_does_not_change_the_library():
     lib, fresh = load_quietly(SAMPLES), load_quietly(SAMPLES)
-    for name in TABLES:
+    for name in ("kernels", *TABLES, "kernels"):  # before the Library has its own `kernels`, and after
         table = getattr(lib, name)
         for _, column in table.items():
             if isinstance(column.dtype, pd.api.extensions.ExtensionDtype):

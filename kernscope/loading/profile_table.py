@@ -1,4 +1,4 @@
-"""Build `kernels` from a batch of records, a column at a time."""
+"""Work out the figures of `kernels` for each profile, a column at a time."""
 
 import math
 from collections.abc import Callable
@@ -10,8 +10,8 @@ from msgspec import Raw
 
 from kernscope import columns
 from kernscope.analysis import frames, launches, occupancy, segment
-from kernscope.analysis.batches import Joined
-from kernscope.analysis.naming import NAME_COLUMNS, Names, Naming
+from kernscope.analysis.batches import Unusual
+from kernscope.analysis.profiles import Profiles
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
 from kernscope.formats.descriptor import FIELD
@@ -20,29 +20,24 @@ from kernscope.hardware.occupancy import SGPR_STEP
 from kernscope.hardware.processors import PROCESSORS, Processor
 
 
-class KernelTable:
-    """The table, what stays behind it, and the faults found on the way, by row."""
+class ProfileTable:
+    """The columns, the layouts behind them, and the faults found on the way. A row is a profile."""
 
-    def __init__(
-        self, kernels: Joined, code_object: np.ndarray, origins: dict[str, pd.Categorical], naming: Naming
-    ) -> None:
-        self.faults: list[tuple[int, str]] = []
-        codes, symbols = kernels.symbol_of, kernels.symbols
-        naming.ask(symbols)  # goes on meanwhile, so names come last
-        self.descriptors, self.layout_of = kernels.descriptors, kernels.layout_of
-        self._text: dict[str, Any] = {name: column.take(code_object) for name, column in origins.items()}
+    def __init__(self, profiles: Profiles, arch: pd.Categorical) -> None:
+        self.faults: dict[int, list[str]] = {}
+        self._layout_of = profiles.layout_of[profiles.examples].astype(np.int64)
+        self._text: dict[str, Any] = {"arch": arch}
         # Figures are plain arrays until the end, with -1 for unknown.
-        self._figures = kernels.figures
-        self._add_extras(kernels.required_sizes, kernels.extras)
-        self._add_layouts(kernels.layouts)
-        self._add_allocations()
-        # The symbols hold the places of the other names.
-        self._text |= dict.fromkeys(("symbol", *NAME_COLUMNS), frames.texts(symbols, codes))
-        self.frame = self._assemble(code_object)
-        self._add_names(codes, naming.answer())
+        self._figures = profiles.figures
+        self._add_unusual(profiles.unusual)
+        self._add_layouts(profiles.layouts)
+        self._add_allocations(profiles.descriptors.sizes, profiles.descriptors.records)
+        self.columns = self._assemble()
 
-    def _add_extras(self, required_sizes: list[tuple[int, tuple[int, ...]]], extras: list[tuple[int, Extra]]) -> None:
-        count = len(self.layout_of)
+    def _add_unusual(self, unusual: dict[int, Unusual]) -> None:
+        count = len(self._layout_of)
+        required_sizes = [(row, fields.required_size) for row, fields in unusual.items() if fields.required_size]
+        extras = [(row, fields.extra) for row, fields in unusual.items() if fields.extra]
         shape_of, shapes = _sparse_codes(count, required_sizes)
         usable = [shape if shape and 0 < math.prod(shape) < 1 << 32 else None for shape in shapes]
         self._figures["required_workgroup_size"] = np.array([math.prod(s) if s else -1 for s in usable])[shape_of]
@@ -58,13 +53,6 @@ class KernelTable:
             elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
                 self._figures[name] = _scatter(count, stated)
 
-    def _add_names(self, codes: np.ndarray, names: Names) -> None:
-        for column in NAME_COLUMNS:
-            self.frame[column] = frames.texts(getattr(names, column), codes)
-        if names.refused:
-            rows = self._text["symbol"].isin(names.refused)
-            self._fault(rows, lambda row: "its name is too long or too deeply nested to demangle")
-
     def _add_layouts(self, raws: list[Raw]) -> None:
         self.layouts: list[tuple[Arg, ...] | None] = []
         for index, raw in enumerate(raws):
@@ -73,8 +61,8 @@ class KernelTable:
             except READ_ERRORS as error:
                 self.layouts.append(None)
                 message = f"its arguments cannot be read: {cause(error)}"
-                self._fault(self.layout_of == index, lambda row, message=message: message)  # type: ignore[misc]
-        kind_of, keys = pd.factorize(self.layout_of << 33 | self._figures["kernarg_bytes"] + 1)
+                self._fault(self._layout_of == index, lambda row, message=message: message)  # type: ignore[misc]
+        kind_of, keys = pd.factorize(self._layout_of << 33 | self._figures["kernarg_bytes"] + 1)
         totals = [segment.totals(self.layouts[key >> 33], key % (1 << 33) - 1) for key in keys.tolist()]
         for name in ("explicit_args", "hidden_bytes", "padding_bytes", "uses_dynamic_lds"):
             values = np.array([-1 if (value := getattr(t, name)) is None else value for t in totals], np.int64)
@@ -90,10 +78,9 @@ class KernelTable:
         values = [figure(PROCESSORS[name]) if name in PROCESSORS else unknown for name in arch.categories]
         return np.array([*values, unknown])[arch.codes]
 
-    def _add_allocations(self) -> None:
+    def _add_allocations(self, lengths: np.ndarray, records: np.ndarray) -> None:
         """Take what the hardware is told from the descriptor, and hold the metadata against it."""
         figures = self._figures
-        lengths, records = self.descriptors.sizes, self.descriptors.as_array(descriptor.SIZE)
         described = (lengths > 0) & self._each(lambda p: True)
         is_modern = lengths == descriptor.SIZE
 
@@ -158,17 +145,18 @@ class KernelTable:
         )
 
     def _fault(self, rows: np.ndarray, message: Callable[[int], str]) -> None:
-        self.faults += [(row, message(row)) for row in np.flatnonzero(rows).tolist()]
+        for row in np.flatnonzero(rows).tolist():
+            self.faults.setdefault(row, []).append(message(row))
 
-    def _assemble(self, code_object: np.ndarray) -> pd.DataFrame:
+    def _assemble(self) -> dict[str, Any]:
         launch_size = self._figures.pop("launch_size")
-        data = self._text | {"code_object": code_object}
+        data = dict(self._text)
         for name, values in self._figures.items():
             data[name] = (
                 frames.flags(values) if columns.KERNELS[name].dtype == columns.BOOL else frames.integers(values)
             )
         data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
-        return frames.table(columns.KERNELS, data | occupancy.evaluate(data))
+        return data | occupancy.evaluate(data)
 
 
 def _sparse_codes(count: int, stated: list[tuple[int, Any]]) -> tuple[np.ndarray, list[Any]]:
