@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
+import msgspec
+
 from kernscope.binary.span import Span
 
 
-class Member(NamedTuple):
+class Member(msgspec.Struct, frozen=True, gc=False):
     """A range of a container's bytes. The walk checks the range, so a bad one costs only this member."""
 
     name: str

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, NamedTuple
+from typing import IO
 
 import msgspec
 
@@ -22,7 +22,7 @@ READ_ERRORS = (FormatError, OSError, MemoryError, msgspec.MsgspecError, UnicodeE
 Route = tuple[int, ...]
 
 
-class Place(NamedTuple):
+class Place(msgspec.Struct, frozen=True, gc=False):
     """Where something lies within its file."""
 
     route: Route = ()  # its number within each container on the way
@@ -92,29 +92,34 @@ class Walk:
                     continue
                 inner = place.enter(number, item)
                 if self._wanted is None or self._wanted(inner):
-                    self._spend(item, span)
-                    yield from self._visit_member(span, inner, item)
+                    yield from self._enter(span, inner, item)
         except READ_ERRORS as error:
             yield place, Damage(cause(error))
 
-    def _spend(self, member: Member, span: Span) -> None:
+    def _enter(self, span: Span, place: Place, member: Member) -> Found:
         """Count overlapping members too, as they multiply the work just as compression does."""
-        self._spent += 0 if member.unpack else min(max(member.size, 0), span.size)
-        limits.enforce(self._spent, self._allowance, "bytes that this file unpacks to")
-
-    def _visit_member(self, span: Span, place: Place, member: Member) -> Found:
+        if member.unpack is None and member.size > 0:
+            self._spent += member.size if member.size < span.size else span.size
+        if self._spent > self._allowance:
+            self._enforce(0)
         try:
             stored = span.part(member.offset, member.size, "this member")
-            if member.unpack is None:
-                yield from self._visit(stored, place, member.reader)
-                return
+        except FormatError as error:
+            return iter([(place, Damage(cause(error)))])
+        return self._unpack(stored, place, member) if member.unpack else self._visit(stored, place, member.reader)
+
+    def _unpack(self, stored: Span, place: Place, member: Member) -> Found:
+        try:
             limits.enforce(member.unpacked_size, limits.MEMBER_BYTES, "bytes that this member unpacks to")
-            limits.enforce(self._spent + member.unpacked_size, self._allowance, "bytes that this file unpacks to")
+            self._enforce(member.unpacked_size)
             self._spent += max(member.unpacked_size, 0)
             with _unpacked(stored, member) as plain:
                 yield from self._visit(plain, place, member.reader)
         except READ_ERRORS as error:
             yield place, Damage(cause(error))
+
+    def _enforce(self, more: int) -> None:
+        limits.enforce(self._spent + more, self._allowance, "bytes that this file unpacks to")
 
 
 @contextmanager

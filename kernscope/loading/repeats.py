@@ -7,6 +7,8 @@ import os
 import re
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from kernscope.analysis.code_objects import Found
 from kernscope.containers import triton
 from kernscope.containers.walk import READ_ERRORS
@@ -42,7 +44,7 @@ def without_repeats(found: list[Found]) -> list[Found]:
             else:
                 builds.append(item)
         if target:  # its targets are alternatives, as in the bundle that they go into
-            builds[0].place = builds[0].place._replace(bundle=((), os.path.basename(stem)))
+            builds[0].place = replace(builds[0].place, bundle=((), os.path.basename(stem)))
             kept.append(builds[0])
     if kept:
         dropped |= _copies(found, kept)
