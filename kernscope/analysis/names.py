@@ -17,21 +17,17 @@ _RETURN_TYPE = re.compile(r"^[\w ]+ (?=\w+<)")  # of the function that a lambda 
 _SCOPE = re.compile(rf"(?:\b\w++|{ANONYMOUS})::")
 _CONSTANT = re.compile(r"(?:\([^()]*\))?(-?\d+)u?l{0,2}")
 
+Shortened = dict[tuple[tuple[str, ...], ...], list[str]]  # by the template arguments of all siblings
+
 
 def display_names(signatures: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the base name of each signature, and a name for each that differs from all the others."""
-    return names_from([parse(signature) for signature in signatures])
+    return names_from([parse(signature) for signature in signatures], {})
 
 
-def names_from(parts: Sequence[Parts]) -> tuple[list[str], list[str]]:
+def names_from(parts: Sequence[Parts], known: Shortened) -> tuple[list[str], list[str]]:
     """Like `display_names`, for signatures that are already taken apart."""
-    names = [part.base_name for part in parts]
-    base_names = reveal_all(names)
-    for siblings in _groups(names):
-        shown = _tell_lists_apart([parts[i].template_args for i in siblings], 0)
-        for index, arguments in zip(siblings, _tightened(shown), strict=True):
-            if arguments.strip(GAP):
-                names[index] += f"<{arguments}>"
+    names, base_names = shorten(parts, known), reveal_all([part.base_name for part in parts])
     for twins in _groups(names):
         for index, name in zip(twins, _tell_twins_apart(names[twins[0]], [parts[i] for i in twins]), strict=True):
             names[index] = name
@@ -41,6 +37,19 @@ def names_from(parts: Sequence[Parts]) -> tuple[list[str], list[str]]:
             for number, index in enumerate(twins, 1):
                 names[index] += f" #{number}"
     return base_names, names
+
+
+def shorten(parts: Sequence[Parts], known: Shortened) -> list[str]:
+    """Return each base name with the template arguments that tell it from its siblings, and add those to `known`."""
+    names = [part.base_name for part in parts]
+    for siblings in _groups(names):
+        rows = tuple([tuple(parts[i].template_args) for i in siblings])
+        if (shown := known.get(rows)) is None:
+            shown = known[rows] = _tightened(_tell_lists_apart(rows, 0))
+        for index, arguments in zip(siblings, shown, strict=True):
+            if arguments.strip(GAP):
+                names[index] += f"<{arguments}>"
+    return names
 
 
 def _groups(keys: Sequence[Hashable], smallest: int = 2) -> list[list[int]]:

@@ -54,15 +54,19 @@ class Naming:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}  # of all symbols heard of, from 0
         self._chars = 0
+        self._ahead = 0  # symbols that the helper has worked ahead on
         self._asked: tuple[int, ...] = ()
         self._helper: _Helper | None = None
 
-    def expect(self, symbols: Iterable[str]) -> None:
-        """Take note of symbols that will probably be asked for."""
+    def expect(self, symbols: Iterable[str], is_lull: bool = False) -> None:
+        """Take note of symbols that will probably be asked for. In a lull, the helper works ahead."""
         new = dict.fromkeys(filterfalse(self._numbers.__contains__, symbols))
         self._numbers.update(zip(new, range(len(self._numbers), len(self._numbers) + len(new)), strict=True))
         if self._helper:
             self._helper.send(list(new))
+            if is_lull and len(self._numbers) >= 2 * self._ahead:  # later symbols can undo that work, so not often
+                self._ahead = len(self._numbers)
+                self._helper.work_ahead()
             return
         self._chars += sum(len(symbol) for symbol in new if symbol.startswith("_Z"))
         if self._chars > _MANY_CHARS:
@@ -147,6 +151,9 @@ class _Helper:
     def send(self, symbols: list[str], at_once: int = _AT_ONCE) -> None:
         if symbols:
             self._requests.put(b"".join([pack(symbols[at : at + at_once]) for at in range(0, len(symbols), at_once)]))
+
+    def work_ahead(self) -> None:
+        self._requests.put(pack([]))
 
     def end(self, asked: tuple[int, ...]) -> None:
         self._requests.put(pack(asked))

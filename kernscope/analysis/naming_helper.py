@@ -1,7 +1,7 @@
 """The program of the helper process that `naming` starts. It stands alone, to start quickly.
 
-It reads lists of symbols, and answers each with their signatures. A tuple ends the input: it picks symbols by
-their numbers, and is answered with their display names.
+It reads lists of symbols, and answers each with their signatures. An empty list tells it to work ahead on display
+names. A tuple ends the input: it picks symbols by their numbers, and is answered with their display names.
 """
 
 import gc
@@ -54,10 +54,14 @@ def _limit_growth(room: int | None) -> None:
 def serve(longest_symbol: int, longest_signature: int, with_names: bool) -> None:
     gc.disable()
     if with_names:
-        from kernscope.analysis.names import names_from
-        from kernscope.analysis.signatures import parse
-    parts = []
+        from kernscope.analysis.names import Shortened, names_from, shorten
+        from kernscope.analysis.signatures import Parts, parse
+    parts: list[Parts] = []
+    known: Shortened = {}
     while isinstance(request := unpack(sys.stdin.buffer), list):
+        if not request:
+            shorten(parts, known)
+            continue
         _limit_growth(_ROOM_BYTES)
         signatures = [demangled(symbol) if len(symbol) <= longest_symbol else symbol for symbol in request]
         _limit_growth(None)
@@ -69,7 +73,7 @@ def serve(longest_symbol: int, longest_signature: int, with_names: bool) -> None
                 part.template_args[:] = map(sys.intern, part.template_args)
                 parts.append(part)
     if with_names and request:
-        _answer(names_from([parts[number] for number in request]))
+        _answer(names_from([parts[number] for number in request], known))
     os._exit(0)  # without freeing the parts one by one
 
 

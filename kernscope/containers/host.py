@@ -54,7 +54,7 @@ def members(span: Span) -> Iterator[Item]:
             if size > 1:
                 yield bundle.entry(name[len(bundle.MAGIC) :], offset, size, 0)
         elif is_data and size >= 64 and not name.startswith(_NEVER_CODE):
-            yield Member(name, offset, size, reader=embedded.members)
+            yield Member(name, offset, size, reader=embedded.members, can_wait=True)
 
 
 def _elf_sections(span: Span) -> Iterator[_Section]:

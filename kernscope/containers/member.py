@@ -20,6 +20,7 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     target: str = ""  # the target that the container files it under
     is_code: bool = False  # the container says that this is GPU code, so not to recognise it is a problem
     reader: "Reader | None" = None  # how to open it, where its first bytes do not tell
+    can_wait: bool = False  # it is only searched for code, so the walk takes it after the others
 
 
 class Damage(NamedTuple):

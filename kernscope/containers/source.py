@@ -70,7 +70,7 @@ class Source:
         return FileChangedError(f"{self.name} has changed since it was first read: load it again")
 
     def reopen(self, routes: Collection[Route]) -> Iterator[tuple[Route, bytes]]:
-        """Yield the bytes at each of these routes, in the file's order, each checked against a change."""
+        """Yield the bytes at each of these routes, each checked against a change."""
         on_the_way = {route[:depth] for route in routes for depth in range(len(route) + 1)}
         missing = set(routes)
         try:

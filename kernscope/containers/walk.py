@@ -11,7 +11,7 @@ from kernscope import limits
 from kernscope.binary import elf
 from kernscope.binary.span import CHUNK, Span
 from kernscope.containers import compression, reader_for, zip
-from kernscope.containers.member import Damage, Member, Reader, Reference
+from kernscope.containers.member import Damage, Item, Member, Reader, Reference
 from kernscope.errors import FormatError
 
 HEAD_BYTES = 64
@@ -53,7 +53,11 @@ class Leaf(msgspec.Struct, gc=False):
     head: bytes
 
 
-Found = Iterator[tuple[Place, Leaf | Damage | Reference]]
+class Lull:
+    """The members that can wait come next. They are out of the file's order, which their routes still give."""
+
+
+Found = Iterator[tuple[Place, Leaf | Damage | Reference | Lull]]
 TOP = Place()
 
 
@@ -86,7 +90,7 @@ class Walk:
                     yield place, Leaf(span, head)
                     return
             limits.enforce(len(place.route) + 1, limits.NESTING, "containers within containers")
-            for number, item in enumerate(reader(span)):
+            for number, item in _waiting_last(reader(span)):
                 if not isinstance(item, Member):
                     yield place, item
                     continue
@@ -120,6 +124,19 @@ class Walk:
 
     def _enforce(self, more: int) -> None:
         limits.enforce(self._spent + more, self._allowance, "bytes that this file unpacks to")
+
+
+def _waiting_last(items: Iterator[Item]) -> Iterator[tuple[int, Item | Lull]]:
+    """Number the items in the order that they come."""
+    waiting = []
+    for number, item in enumerate(items):
+        if isinstance(item, Member) and item.can_wait:
+            waiting.append((number, item))
+        else:
+            yield number, item
+    if waiting:
+        yield -1, Lull()
+        yield from waiting
 
 
 @contextmanager

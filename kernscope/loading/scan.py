@@ -1,6 +1,7 @@
 """Run containers and formats over files. A batch's result is plain records, so it can come from another process."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 import msgspec
 from msgspec import Raw
@@ -15,7 +16,7 @@ from kernscope.binary.span import Span
 from kernscope.containers import identify
 from kernscope.containers.member import Damage, Reference
 from kernscope.containers.source import Source
-from kernscope.containers.walk import READ_ERRORS, TOP, Leaf, Place, Walk, cause
+from kernscope.containers.walk import READ_ERRORS, TOP, Leaf, Lull, Place, Walk, cause
 from kernscope.errors import FileChangedError
 from kernscope.formats.records import UNRECORDED_ARGS, CodeObject
 from kernscope.hardware import targets
@@ -50,11 +51,11 @@ def scan(
     inputs: Sequence[Input],
     wanted: Sequence[Target],
     report: Callable[[float], None] = lambda files: None,
-    announce: Callable[[list[str]], None] = lambda symbols: None,
+    announce: Callable[[list[str], bool], None] = lambda symbols, is_lull: None,
 ) -> Harvest:
     """Read these files. `report` hears how many are done, with the fraction of the current one.
 
-    `announce` hears most symbols as they are found, some more than once.
+    `announce` hears most symbols as they are found, some more than once; and whether a lull follows.
     """
     scanner = Scanner(Harvest(), wanted, report, announce)
     for start in range(0, len(inputs), _READ_AHEAD):
@@ -73,7 +74,7 @@ class Scanner:
         harvest: Harvest,
         wanted: Sequence[Target],
         report: Callable[[float], None] = lambda files: None,
-        announce: Callable[[list[str]], None] = lambda symbols: None,
+        announce: Callable[[list[str], bool], None] = lambda symbols, is_lull: None,
     ) -> None:
         self.harvest, self._wanted, self._report, self._announce = harvest, wanted, report, announce
         self._done = 0  # files
@@ -101,7 +102,7 @@ class Scanner:
         self._done += 1
 
     def _read_span(self, item: Input, span: Span, only: Callable[[Place], bool] | None, mark: tuple[int, ...]) -> None:
-        side_files = None
+        side_files, is_in_order = None, True
         for place, part in Walk(span, only):
             if isinstance(part, Leaf):
                 objects = self._read_leaf(item, place, part)
@@ -112,10 +113,15 @@ class Scanner:
                     self._report(self._done + part.span.start / span.size)
             elif isinstance(part, Damage):
                 self._complain(item, place, part.message)
+            elif isinstance(part, Lull):
+                self._tell(is_lull=True)
+                is_in_order = False
             else:
                 self.harvest.references.append((item.source, place, part))
         if side_files:
             side_files.complete()
+        if not is_in_order:
+            self.harvest.found[mark[0] :] = sorted(self.harvest.found[mark[0] :], key=attrgetter("place.route"))
         if item.is_named and self.harvest.mark() == mark:
             self._complain(item, TOP, f"holds no AMD GPU code: it is {identify.describe(span)}")
 
@@ -140,9 +146,12 @@ class Scanner:
             size = leaf.span.size // len(objects)
             self.harvest.found.append(Found(item.source, place, offset, size, code, self._keep(code, place)))
         if len(self._unannounced) >= _NEWS:
-            self._announce(self._unannounced)
-            self._unannounced = []
+            self._tell(is_lull=False)
         return objects
+
+    def _tell(self, is_lull: bool) -> None:
+        self._announce(self._unannounced, is_lull)
+        self._unannounced = []
 
     def _complain(self, item: Input, place: Place, message: str) -> None:
         self.harvest.problems.append(Problem(item.source.name, str(place), message))

@@ -56,6 +56,18 @@ def test_names_depend_only_on_what_is_asked_for(asked):
     assert names.name == display_names(names.signature)[1]
 
 
+@pytest.mark.parametrize("later", ["_Z5otherv", "_Z4tileILi7ELi1EEvPf"], ids=["stranger", "sibling"])
+def test_names_worked_out_ahead_give_way_to_later_symbols(monkeypatch, later):
+    expected = names_of([*SYMBOLS, later])
+    monkeypatch.setattr(naming, "display_names", None)
+    with closing(Naming()) as work:
+        work.expect(SYMBOLS[:1500])
+        work.expect(SYMBOLS[1500:], is_lull=True)
+        work.ask([*SYMBOLS, later])
+        assert work.answer() == expected
+    assert expected.name[7] == "tile<7>" and expected.name[-1] in ("other", "tile<7, 1>")
+
+
 @pytest.mark.parametrize("hostile", [DOUBLING, "_Z1f" + "P" * 60_000 + "i"], ids=["memory", "stack"])
 def test_a_hostile_symbol_among_many_costs_only_itself(hostile):
     names = names_of([*SYMBOLS[:700], hostile, *SYMBOLS[700:]])

@@ -5,6 +5,7 @@ import pytest
 import kernscope as ks
 from tests.support import SAMPLES, load_quietly, sample
 from tests.support.builders import OBJECT, bundle, compressed, zipped
+from tests.support.llvm import run
 
 
 def test_content_counts_not_the_extension(tmp_path):
@@ -24,6 +25,18 @@ def test_offsets_point_at_the_code_objects():
     objects = ks.load(data).code_objects.dropna(subset="offset")
     assert len(objects) > 0
     assert all(data[offset : offset + 4] == b"\x7fELF" for offset in objects["offset"])
+
+
+def test_code_objects_are_listed_in_the_order_of_the_file(tmp_path):
+    (tmp_path / "bundle").write_bytes(bundle(OBJECT))
+    sections = [".rodata", ".hip_fatbin", ".data"]
+    (tmp_path / "host.s").write_text("".join(f'.section {name}\n.incbin "bundle"\n' for name in sections))
+    run("clang-22", "-c", "host.s", cwd=tmp_path)
+    library = (tmp_path / "host.o").read_bytes()
+    lib = ks.load(zipped({"a.o": library, "b.o": library}))
+    places = [place.split(" › ")[:2] for place in lib.code_objects["place"]]
+    assert places == [[name, section] for name in ("a.o", "b.o") for section in sections]
+    assert [path.read_bytes() for path in lib.extract(tmp_path / "out")] == [OBJECT] * 6
 
 
 def test_a_wheel_with_a_library_in_it():
