@@ -38,6 +38,7 @@ with open("/proc/self/status") as status:
     peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 print(seconds, peak / 1024, len(kernels))
 """
+_WITHOUT_PYARROW = "import sys; sys.modules['pyarrow'] = None"  # as in a plain install: pandas imports it if it can
 
 
 class Load(NamedTuple):
@@ -57,10 +58,10 @@ def first_load(*paths: Path) -> Load:
     return Load(*_figures("-c", _FIRST_LOAD, *paths), time.perf_counter() - start)
 
 
-def _peak_with_helper(files: list[Path]) -> float:
+def _peak_with_helper(files: list[Path], first: str = "") -> float:
     """Watch the memory of a load and of the process that names its kernels, in MiB, added up."""
     most = 0
-    with subprocess.Popen([sys.executable, "-c", _FIRST_LOAD, *files], stdout=subprocess.DEVNULL) as load:
+    with subprocess.Popen([sys.executable, "-c", first + _FIRST_LOAD, *files], stdout=subprocess.PIPE) as load:
         while load.poll() is None:
             with suppress(OSError):  # a process has just ended
                 children = Path(f"/proc/{load.pid}/task/{load.pid}/children").read_text().split()
@@ -69,7 +70,8 @@ def _peak_with_helper(files: list[Path]) -> float:
                 pages = [int(Path(f"/proc/{one}/statm").read_text().split()[1]) for one in (load.pid, *helpers)]
                 most = max(most, sum(pages))
             time.sleep(0.001)
-    return most * mmap.PAGESIZE / 2**20
+        own_peak = Load(*map(float, load.communicate()[0].split()), 0).peak_mib
+    return max(most * mmap.PAGESIZE / 2**20, own_peak)
 
 
 def _against_llvm(name: str, goal: int | None) -> Iterator[Result]:
@@ -90,7 +92,8 @@ def _against_llvm(name: str, goal: int | None) -> Iterator[Result]:
         yield faster("The same as a whole process, imports included", ours.whole_seconds, _WHOLE_PROCESS_GOAL)
     if goal:
         peak = max(_peak_with_helper(files), *(load.peak_mib for load, _ in rounds))
-        measured = f"{peak:,.0f} MiB against LLVM's {llvm_mib:,.0f} MiB"
+        plain = _peak_with_helper(files, _WITHOUT_PYARROW)
+        measured = f"{peak:,.0f} MiB ({plain:,.0f} without pyarrow) against LLVM's {llvm_mib:,.0f} MiB"
         yield Result(
             f"Peak memory on {name}, Python and the helper included", measured, f"{_MOST_MIB} MiB", peak <= _MOST_MIB
         )
