@@ -19,7 +19,6 @@ _BLANK = bytes(descriptor.SIZE)
 class Unusual(msgspec.Struct, gc=False):
     """The fields that have no column, for a kernel that needs any of them."""
 
-    required_size: tuple[int, ...] | None
     extra: Extra | None
     descriptor: bytes  # of any size
 
@@ -30,6 +29,7 @@ class Batch(msgspec.Struct, gc=False):
     figures: np.ndarray  # a row for each of `FIGURES`
     symbol: list[str]
     args: list[Raw]
+    required_size: list[tuple[int, ...] | None]  # empty if no kernel has one
     descriptors: bytes  # end to end, and blank for a kernel that has none or an `amd_kernel_code_t`
     unusual: dict[int, Unusual]  # by the kernel's number
 
@@ -40,17 +40,17 @@ def of(kernels: Sequence[Kernel]) -> Batch:
     for values in map(astuple, kernels):
         flat += values
     field = {name: flat[number :: len(_FIELDS)] for number, name in enumerate(_FIELDS)}
-    sizes, extras, records = (field[name] for name in Unusual.__struct_fields__)
+    sizes, extras, records = field["required_size"], field["extra"], field["descriptor"]
     unusual = {}
-    if any(sizes) or any(extras) or set(map(len, records)) != {descriptor.SIZE}:
-        rows = enumerate(map(Unusual, sizes, extras, records))
-        unusual = {i: row for i, row in rows if row.required_size or row.extra or len(row.descriptor) != len(_BLANK)}
+    if any(extras) or set(map(len, records)) != {descriptor.SIZE}:
+        rows = enumerate(map(Unusual, extras, records))
+        unusual = {i: row for i, row in rows if row.extra or len(row.descriptor) != descriptor.SIZE}
         records = [record if len(record) == descriptor.SIZE else _BLANK for record in records]
     try:
         figures = _as_array([field[name] for name in FIGURES], "i")
     except struct.error:  # a figure of 2 GiB or more
         figures = _as_array([field[name] for name in FIGURES], "q")
-    return Batch(figures, field["symbol"], field["args"], b"".join(records), unusual)
+    return Batch(figures, field["symbol"], field["args"], sizes if any(sizes) else [], b"".join(records), unusual)
 
 
 def _as_array(rows: list[list[int]], code: str) -> np.ndarray:

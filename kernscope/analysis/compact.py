@@ -19,7 +19,7 @@ class Part:
     def __init__(self, rows: np.ndarray, columns: Mapping[str, Any]) -> None:
         self.rows = frames.narrow(rows)
         kept = {name: _Nullable(column) if isinstance(column, _MASKED) else column for name, column in columns.items()}
-        # Sparse columns come last, as they would waste the freed memory that the others can use.
+        # The allocator hands out freed memory first. Dense columns should get that, and sparse ones untouched pages.
         self.columns = dict(sorted(kept.items(), key=lambda item: getattr(item[1], "is_sparse", False)))
 
 

@@ -38,7 +38,8 @@ def truth(condition: pd.Series) -> np.ndarray:
 
 def narrow(values: np.ndarray) -> np.ndarray:
     """Return integers in the smallest signed type that holds them: to be kept, not for arithmetic."""
-    return values.astype(np.min_scalar_type(min(~int(values.max(initial=0)), int(values.min(initial=0)))), copy=False)
+    lowest = min(int(values.min(initial=0)), -1 - int(values.max(initial=0)))  # a type that holds -128 holds 127
+    return values.astype(np.min_scalar_type(lowest), copy=False)
 
 
 def factorize(values: Iterable[_Key]) -> tuple[np.ndarray, list[_Key]]:

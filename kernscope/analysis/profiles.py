@@ -1,11 +1,11 @@
 """Sort kernels into profiles, so that figures are worked out and kept once for each.
 
-Kernels of one profile differ only in their name, their file, and the size and address of their code.
-A large library has 2 to 30 kernels to a profile.
+Kernels of one profile have the same processor, figures, arguments and descriptor, but for the size and offset of
+their code. A large library has 2 to 30 kernels to a profile.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Descriptors(NamedTuple):
     sizes: np.ndarray  # by profile
     records: np.ndarray  # by profile: a row of bytes
     profile_of: np.ndarray  # by the kernel's label
-    entries: np.ndarray  # by the kernel's label: the address of its code, which a descriptor's record leaves out
+    entries: np.ndarray  # by the kernel's label: the offset of its code, where the record has 0 for it; else 0
 
     def sizes_of(self, labels: np.ndarray) -> np.ndarray:
         return self.sizes[self.profile_of[labels]]
@@ -43,7 +43,7 @@ class Descriptors(NamedTuple):
         return self.of_each(np.array([label]))[0, : self.sizes[self.profile_of[label]]].tobytes()
 
 
-class _Part(NamedTuple):
+class _Compared(NamedTuple):
     example_of: np.ndarray  # by kernel, as are the next two
     code_bytes: np.ndarray
     entries: np.ndarray
@@ -56,18 +56,21 @@ class Profiles:
 
     def __init__(self, batches: Sequence[Batch], arch_of: np.ndarray) -> None:
         self._number_symbols_and_layouts(batches)
-        parts = []
+        shape_of, self.required_sizes = _required_sizes(batches)
+        compared = []
         unusual: dict[int, Unusual] = {}
         for start, stop, group in _groups(batches):
-            own = dict(_unusual(group))
-            parts.append(_compare(group, start, [arch_of[start:stop], self.layout_of[start:stop]], list(own)))
+            own = {at + row: fields for at, batch in _with_starts(group) for row, fields in batch.unusual.items()}
+            codes = [each[start:stop] for each in (arch_of, self.layout_of, shape_of)]
+            compared.append(_compare(group, start, codes, list(own)))
             unusual |= {start + row: fields for row, fields in own.items()}
         example_of, self.code_bytes, entries, figures, words = (
-            np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)
+            np.concatenate(arrays, axis=-1) for arrays in zip(*compared, strict=True)
         )
         is_example = example_of == np.arange(len(example_of))
         self.examples = np.flatnonzero(is_example)  # a kernel of each profile
         self.profile_of = frames.narrow(np.cumsum(is_example) - 1)[example_of]
+        self.shapes = shape_of[self.examples]  # by profile: an index into `required_sizes`
         self.figures = dict(zip(FIGURES, figures.astype(np.int64), strict=True))
         del self.figures["code_bytes"]
         self.unusual = dict(zip(self.profile_of[list(unusual)].tolist(), unusual.values(), strict=True))
@@ -96,15 +99,21 @@ def _groups(batches: Sequence[Batch]) -> Iterator[tuple[int, int, Sequence[Batch
             first, start = number, stop
 
 
-def _unusual(batches: Sequence[Batch]) -> Iterator[tuple[int, Unusual]]:
-    start = 0
-    for batch in batches:
-        for row, fields in batch.unusual.items():
-            yield start + row, fields
-        start += len(batch.symbol)
+def _with_starts(batches: Sequence[Batch]) -> Iterator[tuple[int, Batch]]:
+    return zip(accumulate((len(batch.symbol) for batch in batches), initial=0), batches, strict=False)
 
 
-def _compare(batches: Sequence[Batch], start: int, codes: list[np.ndarray], unusual: list[int]) -> _Part:
+def _required_sizes(batches: Sequence[Batch]) -> tuple[np.ndarray, list[tuple[int, ...] | None]]:
+    """Return a code for each kernel, and the sizes that they stand for. The first is None."""
+    codes = np.zeros(sum(len(batch.symbol) for batch in batches), np.int32)
+    code_of: dict[tuple[int, ...] | None, int] = {None: 0}
+    for start, batch in _with_starts(batches):
+        if sizes := batch.required_size:
+            codes[start : start + len(sizes)] = [code_of.setdefault(size, len(code_of)) for size in sizes]
+    return codes, list(code_of)
+
+
+def _compare(batches: Sequence[Batch], start: int, codes: list[np.ndarray], unusual: list[int]) -> _Compared:
     """Each unusual kernel is a profile of its own."""
     figures = np.concatenate([batch.figures for batch in batches], axis=1)
     words = np.frombuffer(bytearray().join([batch.descriptors for batch in batches]), "<i8")
@@ -115,7 +124,7 @@ def _compare(batches: Sequence[Batch], start: int, codes: list[np.ndarray], unus
     own[unusual] = unusual
     example_of = _examples([own, *codes, *figures, *words])
     examples = np.flatnonzero(example_of == np.arange(len(own)))
-    return _Part(start + example_of, code_bytes, entries, figures.take(examples, 1), words[:, examples])
+    return _Compared(start + example_of, code_bytes, entries, figures.take(examples, 1), words[:, examples])
 
 
 def _examples(columns: list[np.ndarray]) -> np.ndarray:
@@ -126,7 +135,8 @@ def _examples(columns: list[np.ndarray]) -> np.ndarray:
     for column in columns:
         digest *= _MIXER
         digest += column
-    codes, chosen = pd.factorize(digest)
+    codes, distinct = pd.factorize(digest)
+    chosen = np.empty(len(distinct), np.intp)
     chosen[codes] = rows
     example_of, differs = chosen[codes], np.zeros(len(rows), bool)
     for column in columns:

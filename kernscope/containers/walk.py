@@ -16,6 +16,7 @@ from kernscope.errors import FormatError
 
 HEAD_BYTES = 64
 _IN_MEMORY = 96 << 20  # a larger member is unpacked into a temporary file
+_UNPACKED = "bytes that this file unpacks to"
 # What reading damaged input may raise. msgspec raises the last two on bad strings and deep nesting.
 READ_ERRORS = (FormatError, OSError, MemoryError, msgspec.MsgspecError, UnicodeError, RecursionError)
 
@@ -101,11 +102,10 @@ class Walk:
             yield place, Damage(cause(error))
 
     def _enter(self, span: Span, place: Place, member: Member) -> Found:
-        """Count overlapping members too, as they multiply the work just as compression does."""
-        if member.unpack is None and member.size > 0:
-            self._spent += member.size if member.size < span.size else span.size
-        if self._spent > self._allowance:
-            self._enforce(0)
+        """Return what is in a member. If the file's allowance is spent, this raises, which ends the container."""
+        if member.unpack is None and member.size > 0:  # overlapping members multiply the work, as compression does
+            self._spent += min(member.size, span.size)
+        limits.enforce(self._spent, self._allowance, _UNPACKED)
         try:
             stored = span.part(member.offset, member.size, "this member")
         except FormatError as error:
@@ -115,15 +115,12 @@ class Walk:
     def _unpack(self, stored: Span, place: Place, member: Member) -> Found:
         try:
             limits.enforce(member.unpacked_size, limits.MEMBER_BYTES, "bytes that this member unpacks to")
-            self._enforce(member.unpacked_size)
+            limits.enforce(self._spent + member.unpacked_size, self._allowance, _UNPACKED)
             self._spent += max(member.unpacked_size, 0)
             with _unpacked(stored, member) as plain:
                 yield from self._visit(plain, place, member.reader)
         except READ_ERRORS as error:
             yield place, Damage(cause(error))
-
-    def _enforce(self, more: int) -> None:
-        limits.enforce(self._spent + more, self._allowance, "bytes that this file unpacks to")
 
 
 def _waiting_last(items: Iterator[Item]) -> Iterator[tuple[int, Item | Lull]]:

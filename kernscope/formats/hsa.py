@@ -1,10 +1,11 @@
 """HSA code objects V3 and later: a msgpack note, and a descriptor at each symbol `name.kd`."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter, itemgetter
 
 import msgspec
+import numpy as np
 
 from kernscope.binary import elf
 from kernscope.binary.span import c_string
@@ -61,10 +62,15 @@ _Place = tuple[int, int, int]
 _FUNCTION_OF = itemgetter(2)
 
 
+def _numbers(strings: bytes, offsets: Iterable[tuple[int, int]]) -> dict[bytes, int]:
+    return {strings[at : strings.find(0, at)]: number for number, at in offsets}
+
+
 def _locate(symbols: elf.Symbols, kernels: list[str]) -> list[_Place]:
     """Return the places of the kernels that have a descriptor."""
-    strings = symbols.strings
-    number_of = {strings[at : strings.find(0, at)]: number for number, at in enumerate(symbols.name)}
+    number_of = _numbers(symbols.strings, enumerate(symbols.name))
+    if len(number_of) < len(symbols.name):  # of equal names, the first in the strings counts: `_Located` needs that
+        number_of = _numbers(symbols.strings, sorted(enumerate(symbols.name), key=itemgetter(1), reverse=True))
     places = []
     for row, symbol in enumerate(kernels):
         name = symbol.encode()
@@ -74,22 +80,24 @@ def _locate(symbols: elf.Symbols, kernels: list[str]) -> list[_Place]:
 
 
 class _Located:
-    """The places in one object, and all that they rest on."""
+    """The places in one object, and all that they rest on: the names up to the last that a kernel has."""
 
     def __init__(self, symbols: elf.Symbols, kernels: list[str], places: list[_Place]) -> None:
         _, descriptors, functions = zip(*places, strict=True)
-        self.places, self._kernels, self._count = places, kernels, len(symbols.name)
-        self._pick = itemgetter(*descriptors, *functions)
-        self._offsets = self._pick(symbols.name)
-        self._strings = symbols.strings[: symbols.strings.find(0, max(self._offsets)) + 1]
+        last = max(itemgetter(*descriptors, *functions)(symbols.name))
+        self.places, self._kernels = places, kernels
+        self._strings = symbols.strings[: symbols.strings.find(0, last) + 1]
+        self._offsets = self._offsets_in(symbols)
 
     def holds_for(self, symbols: elf.Symbols, kernels: list[str]) -> bool:
         return (
             kernels == self._kernels
-            and len(symbols.name) == self._count
-            and self._pick(symbols.name) == self._offsets
+            and self._offsets_in(symbols) == self._offsets
             and symbols.strings.startswith(self._strings)
         )
+
+    def _offsets_in(self, symbols: elf.Symbols) -> bytes:
+        return np.minimum(symbols.name, len(self._strings)).tobytes()
 
 
 _last: deque[_Located] = deque(maxlen=1)

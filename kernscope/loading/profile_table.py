@@ -10,7 +10,6 @@ from msgspec import Raw
 
 from kernscope import columns
 from kernscope.analysis import frames, launches, occupancy, segment
-from kernscope.analysis.batches import Unusual
 from kernscope.analysis.profiles import Profiles
 from kernscope.containers.walk import READ_ERRORS, cause
 from kernscope.formats import descriptor
@@ -29,27 +28,27 @@ class ProfileTable:
         self._text: dict[str, Any] = {"arch": arch}
         # Figures are plain arrays until the end, with -1 for unknown.
         self._figures = profiles.figures
-        self._add_unusual(profiles.unusual)
+        self._add_sizes(profiles.shapes, profiles.required_sizes)
+        self._add_extras([(row, fields.extra) for row, fields in profiles.unusual.items() if fields.extra])
         self._add_layouts(profiles.layouts)
         self._add_allocations(profiles.descriptors.sizes, profiles.descriptors.records)
         self.columns = self._assemble()
 
-    def _add_unusual(self, unusual: dict[int, Unusual]) -> None:
-        count = len(self._layout_of)
-        required_sizes = [(row, fields.required_size) for row, fields in unusual.items() if fields.required_size]
-        extras = [(row, fields.extra) for row, fields in unusual.items() if fields.extra]
-        shape_of, shapes = _sparse_codes(count, required_sizes)
+    def _add_sizes(self, shape_of: np.ndarray, shapes: list[tuple[int, ...] | None]) -> None:
         usable = [shape if shape and 0 < math.prod(shape) < 1 << 32 else None for shape in shapes]
         self._figures["required_workgroup_size"] = np.array([math.prod(s) if s else -1 for s in usable])[shape_of]
-        if required_sizes:
+        if any(shapes):
             spelled = [launches.shape_of(shape) if shape else None for shape in usable]
             self._text["required_workgroup_shape"] = frames.texts(spelled, shape_of)
         self._figures["max_workgroup_size"][self._figures["max_workgroup_size"] == 0] = -1
+
+    def _add_extras(self, extras: list[tuple[int, Extra]]) -> None:
+        count = len(self._layout_of)
         for name in Extra.__struct_fields__:
             stated = [(i, value) for i, extra in extras if (value := getattr(extra, name)) is not None]
             if name == "stage":
-                stage_of, stages = _sparse_codes(count, stated)
-                self._text[name] = frames.texts(stages, stage_of)
+                stage_of = _scatter(count, [(row, number) for number, (row, _) in enumerate(stated)])
+                self._text[name] = frames.texts([*(stage for _, stage in stated), None], stage_of)  # -1 takes the last
             elif stated or name not in columns.KERNELS or not columns.KERNELS[name].optional:
                 self._figures[name] = _scatter(count, stated)
 
@@ -157,13 +156,6 @@ class ProfileTable:
             )
         data |= launches.choose_sizes(data, launch_size) | {"lds_bytes": occupancy.total_lds(data)}
         return data | occupancy.evaluate(data)
-
-
-def _sparse_codes(count: int, stated: list[tuple[int, Any]]) -> tuple[np.ndarray, list[Any]]:
-    """Return a code for each row, and the values that they stand for. The last, -1, is None."""
-    codes, distinct = frames.factorize(value for _, value in stated)
-    rows = [row for row, _ in stated]
-    return _scatter(count, list(zip(rows, codes.tolist(), strict=True))), [*distinct, None]
 
 
 def _scatter(count: int, stated: list[tuple[int, Any]]) -> np.ndarray:

@@ -16,7 +16,7 @@ class Progress:
 
     def report(self, done: float) -> None:
         if self._bar is not None:
-            self._bar.update(done - self._bar.n)
+            self._bar.update(max(done - self._bar.n, 0))  # a file's data sections are read last
         elif time.monotonic() > self._due:
             from tqdm.auto import tqdm
 

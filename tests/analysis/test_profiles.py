@@ -47,6 +47,15 @@ def test_a_fault_is_reported_for_each_kernel_that_has_it():
     assert ["says wave size 32" in message for message in problems["message"]] == [True, True]
 
 
+def test_kernels_that_differ_only_in_their_required_size_keep_their_own():
+    image = (SAMPLES / "hsa/v4_opencl_gfx1030.o").read_bytes()
+    at = image.index(b".reqd_workgroup_size\x93") + 21
+    flat, turned = image[at : at + 3], image[:at] + image[at : at + 3][::-1] + image[at + 3 :]
+    shapes = ks.load(bundle(image, turned, image)).kernels["required_workgroup_shape"].dropna().tolist()
+    assert shapes == ["x".join(map(str, sizes)) for sizes in (flat, flat[::-1], flat)]
+    assert shapes[0] != shapes[1]
+
+
 def test_a_figure_past_31_bits_is_kept():
     sizes = [0, 2**31 - 1, 2**31, 2**32 - 1]
     lib = ks.load(assembly(*({"symbol": f"k{size}.kd", "private_segment_fixed_size": size} for size in sizes)))

@@ -153,3 +153,19 @@ def test_an_object_with_the_last_ones_kernels_may_have_them_elsewhere(moved):
         assert sizes[:4].tolist() == sizes[4:].tolist() and lib.problems.empty
     else:
         assert lib.problems["message"].tolist() == [f"there is no descriptor {descriptor.name}"]
+
+
+def test_a_name_that_two_symbols_have_means_the_same_after_any_load():
+    image = ELFFile(io.BytesIO(OBJECT))
+    table, twins = image.get_section_by_name(".dynsym"), bytearray(OBJECT)
+    function = next(symbol for symbol in table.iter_symbols() if symbol["st_info"]["type"] == "STT_FUNC")
+    for number, symbol in enumerate(table.iter_symbols()):
+        if symbol.name.startswith("__hip_cuid"):
+            at = table["sh_offset"] + 24 * number
+            twins[at : at + 4] = function["st_name"].to_bytes(4, "little")
+    assert twins != OBJECT
+    sizes = []
+    for before in (OBJECT, SAMPLES / "hsa/v4_opencl_gfx1030.o"):
+        ks.load(before)
+        sizes.append(ks.load(bytes(twins)).kernels["code_bytes"].tolist())
+    assert sizes[0] == sizes[1]
