@@ -14,6 +14,7 @@ import pytest
 
 import kernscope as ks
 from kernscope import formats
+from kernscope.loading.progress import Progress
 from tests.support import SAMPLES, load_quietly
 from tests.support.builders import OBJECT, bundle
 from tests.support.llvm import device, run
@@ -108,6 +109,14 @@ def test_progress_bar_only_when_asked_or_slow(path, capsys):
     assert capsys.readouterr().err == ""
     ks.load(path, progress=True)
     assert "Reading" in capsys.readouterr().err
+
+
+def test_progress_bar_never_runs_backwards():
+    bar = Progress(1, wanted=True)
+    for done in (0, 0.75, 0.1):
+        bar.report(done)
+    assert bar._bar.n == 0.75
+    bar.close()
 
 
 def test_ctrl_c_stops_a_load(path, monkeypatch):
