@@ -69,17 +69,15 @@ def _target_of(entry_id: str) -> str:
 def _read_plain(span: Span, start: int, number: int) -> tuple[list[Member], int]:
     (count,) = span.unpack(_COUNT, start, "the bundle's header")
     limits.enforce(count, limits.BUNDLE_ENTRIES, "entries in the bundle")
-    at, end, found = start + _COUNT.size, 0, []
+    at, found = start + _COUNT.size, []
     for _ in range(count):
-        offset, size, length = _ENTRY.unpack(span.read(at, _ENTRY.size, "a bundle entry"))
+        offset, size, length = span.unpack(_ENTRY, at, "a bundle entry")
         limits.enforce(length, _LONGEST_ID, "characters in an entry's id")
         entry_id = span.read(at + _ENTRY.size, length, "an entry's id").decode(errors="replace")
+        found.append(entry(entry_id, start + offset, size, number))
         at += _ENTRY.size + length
-        if size:
-            found.append(entry(entry_id, start + offset, size, number))
-        if end < start + offset + size <= span.size:
-            end = start + offset + size
-    return found, max(at, end)
+    ends = [member.offset + member.size for member in found]
+    return [member for member in found if member.size], max([at, *(end for end in ends if end <= span.size)])
 
 
 def _read_compressed(span: Span, start: int, number: int) -> tuple[list[Member], int]:

@@ -16,7 +16,6 @@ from kernscope.errors import FormatError
 
 HEAD_BYTES = 64
 _IN_MEMORY = 96 << 20  # a larger member is unpacked into a temporary file
-_UNPACKED = "bytes that this file unpacks to"
 # What reading damaged input may raise. msgspec raises the last two on bad strings and deep nesting.
 READ_ERRORS = (FormatError, OSError, MemoryError, msgspec.MsgspecError, UnicodeError, RecursionError)
 
@@ -97,25 +96,24 @@ class Walk:
                     continue
                 inner = place.enter(number, item)
                 if self._wanted is None or self._wanted(inner):
-                    yield from self._enter(span, inner, item)
+                    self._spend(item, span)
+                    yield from self._visit_member(span, inner, item)
         except READ_ERRORS as error:
             yield place, Damage(cause(error))
 
-    def _enter(self, span: Span, place: Place, member: Member) -> Found:
-        """Return what is in a member. If the file's allowance is spent, this raises, which ends the container."""
-        if member.unpack is None and member.size > 0:  # overlapping members multiply the work, as compression does
-            self._spent += min(member.size, span.size)
-        limits.enforce(self._spent, self._allowance, _UNPACKED)
+    def _spend(self, member: Member, span: Span) -> None:
+        """Count overlapping members too, as they multiply the work just as compression does."""
+        self._spent += 0 if member.unpack else min(max(member.size, 0), span.size)
+        limits.enforce(self._spent, self._allowance, "bytes that this file unpacks to")
+
+    def _visit_member(self, span: Span, place: Place, member: Member) -> Found:
         try:
             stored = span.part(member.offset, member.size, "this member")
-        except FormatError as error:
-            return iter([(place, Damage(cause(error)))])
-        return self._unpack(stored, place, member) if member.unpack else self._visit(stored, place, member.reader)
-
-    def _unpack(self, stored: Span, place: Place, member: Member) -> Found:
-        try:
+            if member.unpack is None:
+                yield from self._visit(stored, place, member.reader)
+                return
             limits.enforce(member.unpacked_size, limits.MEMBER_BYTES, "bytes that this member unpacks to")
-            limits.enforce(self._spent + member.unpacked_size, self._allowance, _UNPACKED)
+            limits.enforce(self._spent + member.unpacked_size, self._allowance, "bytes that this file unpacks to")
             self._spent += max(member.unpacked_size, 0)
             with _unpacked(stored, member) as plain:
                 yield from self._visit(plain, place, member.reader)

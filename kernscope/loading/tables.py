@@ -24,17 +24,17 @@ def build(found: list[Found], problems: list[Problem], passed_over: list[str], n
     naming.ask(kernels.symbols)  # goes on meanwhile, so names come last
     figures = ProfileTable(kernels, origin["arch"].take(owner_of[kernels.examples]))
     size_of, sizes = pd.factorize(kernels.code_bytes)
-    named = {"symbol": frames.texts(kernels.symbols)}
+    symbols = frames.texts(kernels.symbols)
     names = naming.answer()
     parts = [
         Part(size_of, {"code_bytes": frames.integers(sizes)}),
         Part(owner_of, {"file": origin["file"], "target": origin["target"], "code_object": np.arange(len(found))}),
-        Part(kernels.symbol_of, named | {name: frames.texts(getattr(names, name)) for name in NAME_COLUMNS}),
+        Part(kernels.symbol_of, {"symbol": symbols} | {c: frames.texts(getattr(names, c)) for c in NAME_COLUMNS}),
         Part(kernels.profile_of, figures.columns),
     ]
 
     faults = [(index, message) for index, item in enumerate(found) for message in item.code.problems]
-    faults += [(owner_of[row], message) for row, message in _faults(kernels, figures.faults, names)]
+    faults += [(owner_of[row], message) for row, message in _faults(kernels, figures.faults, symbols, names)]
     problems = problems + [Problem(found[i].source.name, str(found[i].place), message) for i, message in faults]
     return Contents(
         frames.table(columns.PROBLEMS, {name: [getattr(p, name) for p in problems] for name in columns.PROBLEMS}),
@@ -48,12 +48,11 @@ def build(found: list[Found], problems: list[Problem], passed_over: list[str], n
     )
 
 
-def _faults(kernels: Profiles, by_profile: dict[int, list[str]], names: Names) -> Iterator[tuple[int, str]]:
+def _faults(
+    kernels: Profiles, by_profile: dict[int, list[str]], symbols: pd.Categorical, names: Names
+) -> Iterator[tuple[int, str]]:
     """Yield a kernel's label and a message, for each fault of its profile or its symbol."""
-    refused = set(names.refused)
-    is_refused = np.zeros(len(kernels.symbols), bool)
-    if refused:
-        is_refused[:] = [symbol in refused for symbol in kernels.symbols]
+    is_refused = symbols.isin(names.refused)
     for row in np.flatnonzero(np.isin(kernels.profile_of, list(by_profile)) | is_refused[kernels.symbol_of]).tolist():
         symbol = kernels.symbol_of[row]
         own = ["its name is too long or too deeply nested to demangle"] if is_refused[symbol] else []

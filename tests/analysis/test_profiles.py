@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 import kernscope as ks
 from kernscope.analysis import profiles
 from tests.support import SAMPLES
-from tests.support.builders import OBJECT, assembly, bundle
+from tests.support.builders import OBJECT, assembly, bundle, patched
 
 pytestmark = pytest.mark.filterwarnings("ignore::kernscope.errors.KernscopeWarning")
 FILES = sorted((SAMPLES / "hsa").glob("*.hsaco"))
@@ -42,7 +42,7 @@ def test_kernels_that_differ_in_one_bit_of_the_descriptor_keep_their_own(offset,
 
 
 def test_a_fault_is_reported_for_each_kernel_that_has_it():
-    damaged = OBJECT.replace(b".wavefront_size\x40", b".wavefront_size\x20", 1)
+    damaged = patched(OBJECT, b".wavefront_size\x40", b".wavefront_size\x20")
     problems = ks.load(bundle(damaged, OBJECT, damaged)).problems
     assert ["says wave size 32" in message for message in problems["message"]] == [True, True]
 
